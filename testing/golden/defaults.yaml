@@ -79,6 +79,7 @@ http-filters:
       disabled: true
       typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
     - {$defaults: slot, name: steerway.global_client_rate_limit}
+    - {$defaults: slot, name: steerway.count_request_body}
     - {$defaults: slot, name: steerway.basic_auth}
     - {$defaults: slot, name: steerway.oidc}
     - {$defaults: slot, name: steerway.jwt}

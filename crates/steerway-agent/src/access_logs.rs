@@ -24,7 +24,8 @@ const MAX_QUEUED_MESSAGES: usize = 4;
 /// Envoy opens another stream when it has something to report.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub(crate) fn open(agent: &Arc<AgentContext>, headers: HeaderMap, mut inbound: Inbound) -> Response {
+pub(crate) fn open(agent: &Arc<AgentContext>, headers: HeaderMap, inbound: Inbound) -> Response {
+    let mut inbound = inbound.limited_to(MAX_MESSAGE_BYTES);
     let (mut end, ended) = oneshot::channel();
     let relaying = {
         let agent = agent.clone();
@@ -71,13 +72,7 @@ async fn relay(
 }
 
 async fn next_message(inbound: &mut Inbound, limit: Duration) -> Result<Bytes, Status> {
-    let message = timeout(limit, inbound.next()).await.unwrap_or(Ok(None))?.ok_or_else(|| Status::ok(""))?;
-    if message.len() > MAX_MESSAGE_BYTES {
-        return Err(Status::out_of_range(format!(
-            "a message of an access log may have {MAX_MESSAGE_BYTES} bytes"
-        )));
-    }
-    Ok(message)
+    timeout(limit, inbound.next()).await.unwrap_or(Ok(None))?.ok_or_else(|| Status::ok(""))
 }
 
 struct RelayedLog {

@@ -63,9 +63,9 @@ impl EnvoyAdmin {
 
     async fn stream(&self, path: &str) -> Result<Body> {
         let response = async { http1::stream(self.connect().await?, request(Method::GET, path)?).await };
-        let (status, body) = response.await.context(NO_RESPONSE)?;
-        ensure!(status.is_success(), "Envoy's admin interface answers with {status}");
-        Ok(body)
+        let response = response.await.context(NO_RESPONSE)?;
+        ensure!(response.status().is_success(), "Envoy's admin interface answers with {}", response.status());
+        Ok(response.into_body())
     }
 
     async fn call(&self, method: Method, path: &str) -> Result<String> {

@@ -11,9 +11,10 @@ use http::{HeaderMap, HeaderValue, header};
 use parking_lot::Mutex;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::pki_types::{PrivateKeyDer, ServerName};
 use rustls::{ClientConfig, RootCertStore};
 use steerway_model::Address;
+use steerway_net::{Network, certificates_in, read_small_file};
 use steerway_util::address::Location;
 use steerway_util::token;
 
@@ -67,11 +68,14 @@ impl fmt::Display for ConsulUrl {
 pub struct ConsulAccess {
     /// The query parameters of every request, each with `&` before it.
     pub(crate) scope: String,
+    /// Whether the namespace and the partition are the default ones.
+    pub has_default_scope: bool,
     /// The headers of every request, with the last token that could be read.
     headers: Mutex<HeaderMap>,
     token_file: Option<PathBuf>,
     always_https: bool,
     server_name: Option<String>,
+    pub(crate) network: Network,
 }
 
 /// Leaves out the headers, which hold the token.
@@ -133,16 +137,24 @@ impl ConsulAccess {
         let scope = scope.into_iter().filter_map(|(key, value)| {
             Some(format!("&{key}={}", utf8_percent_encode(&value?, NON_ALPHANUMERIC)))
         });
+        let is_other = |name| env_var(name).is_some_and(|value| value != "default");
         let access = Self {
+            has_default_scope: !is_other("CONSUL_NAMESPACE") && !is_other("CONSUL_PARTITION"),
             scope: scope.collect(),
             headers: Mutex::new(headers),
             token_file: env_var("CONSUL_HTTP_TOKEN_FILE").map(Into::into),
             always_https: env_bool("CONSUL_HTTP_SSL")?.unwrap_or_default(),
             server_name: env_var("CONSUL_TLS_SERVER_NAME"),
+            network: None,
         };
         access.read_token()?;
         urls.iter().try_for_each(|url| access.load_tls(url).map(drop))?;
         Ok(access)
+    }
+
+    #[must_use]
+    pub fn on(self, network: Network) -> Self {
+        Self { network, ..self }
     }
 
     fn read_token(&self) -> Result<()> {
@@ -184,11 +196,11 @@ impl ConsulAccess {
         let config = match (env_var("CONSUL_CLIENT_CERT"), env_var("CONSUL_CLIENT_KEY")) {
             (None, None) => config.with_no_client_auth(),
             (Some(cert), Some(key)) => {
-                let chain = CertificateDer::pem_file_iter(cert)
-                    .and_then(Iterator::collect)
-                    .context("cannot read CONSUL_CLIENT_CERT")?;
+                let cert = read_small_file(cert).context("cannot read CONSUL_CLIENT_CERT")?;
+                let key = read_small_file(key).context("cannot read CONSUL_CLIENT_KEY")?;
+                let chain = certificates_in(&cert).context("cannot read CONSUL_CLIENT_CERT")?;
                 // The parser's error may quote the key.
-                let key = PrivateKeyDer::from_pem_file(key)
+                let key = PrivateKeyDer::from_pem_slice(key.as_bytes())
                     .ok()
                     .context("cannot read a private key in PEM from CONSUL_CLIENT_KEY")?;
                 config
@@ -205,9 +217,13 @@ fn roots() -> Result<RootCertStore> {
     let [file, folder] = ["CONSUL_CACERT", "CONSUL_CAPATH"].map(|name| env_var(name).map(PathBuf::from));
     let found = match (&file, &folder) {
         (None, None) => rustls_native_certs::load_native_certs(),
-        _ => rustls_native_certs::load_certs_from_paths(file.as_deref(), folder.as_deref()),
+        _ => rustls_native_certs::load_certs_from_paths(None, folder.as_deref()),
     };
     let mut roots = RootCertStore::empty();
+    if let Some(file) = file {
+        let text = read_small_file(file).context("cannot read CONSUL_CACERT")?;
+        roots.add_parsable_certificates(certificates_in(&text).context("cannot read CONSUL_CACERT")?);
+    }
     roots.add_parsable_certificates(found.certs);
     let cause = found.errors.first().map(|error| format!(" ({error})")).unwrap_or_default();
     ensure!(!roots.is_empty(), "there is no CA to verify Consul by{cause}; set CONSUL_CACERT to a PEM file");

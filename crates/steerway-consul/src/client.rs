@@ -34,8 +34,6 @@ pub(crate) struct ConsulResponse {
     pub(crate) is_filtered: bool,
     /// `X-Consul-KnownLeader` is false. Consul's streaming backend always says so in a response for a service.
     pub(crate) knows_no_leader: bool,
-    /// The default policy of its ACLs is to deny. Consul says so from 1.9.
-    pub(crate) denies_by_default: bool,
     pub(crate) body: Bytes,
 }
 
@@ -78,6 +76,9 @@ impl ConsulClient {
     }
 
     async fn dial(&self) -> std::io::Result<Box<dyn Io>> {
+        if let Some(network) = &self.access.network {
+            return network.connect(self.url.to_string().parse().map_err(std::io::Error::other)?).await;
+        }
         let socket = match &self.url.location {
             Location::Unix(path) => return Ok(Box::new(UnixStream::connect(path).await?)),
             Location::Tcp(address) => TcpStream::connect(address.to_string()).await?,
@@ -170,7 +171,6 @@ impl ConsulClient {
         let has_no_index = ["/v1/agent/services?", "/v1/internal/", "/v1/connect/intentions/"];
         let index = index.or(has_no_index.iter().any(|start| path.starts_with(start)).then_some(0));
         Ok(ConsulResponse {
-            denies_by_default: header("x-consul-default-acl-policy") == Some("deny"),
             index: index.ok_or_else(|| {
                 ConsulError::unavailable("its answer has no X-Consul-Index; is this Consul's HTTP port?")
             })?,

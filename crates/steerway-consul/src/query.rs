@@ -57,7 +57,9 @@ impl BlockingQuery {
             let seen = ResponseDigest { index: response.index, content_hash };
             let last = self.last.replace(seen);
             let is_index_reset = last.is_some_and(|last| response.index < last.index);
-            self.index = if is_index_reset { 0 } else { response.index.max(1) };
+            // A restore ends a query early with the old state, and the new one may have no higher index.
+            let is_woken = last == Some(seen) && seen.index > 0 && began.elapsed() < max_wait.min(self.wait);
+            self.index = if is_index_reset || is_woken { 0 } else { response.index.max(1) };
             let has_changed = last.is_none_or(|last| last.content_hash != content_hash);
             let interval = if has_changed { INTERVAL_AFTER_CHANGE } else { INTERVAL_WITHOUT_CHANGE };
             self.next_at = began + interval.mul_f64(0.8 + 0.4 * fastrand::f64());

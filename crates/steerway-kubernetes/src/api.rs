@@ -130,10 +130,36 @@ impl ClientCache {
     }
 }
 
+/// How the API server is reached: by the kubeconfig or the Pod's ServiceAccount, unless a test gives a client.
+#[derive(Clone, Default)]
+pub struct ApiAccess(Option<Client>);
+
+impl From<Client> for ApiAccess {
+    fn from(client: Client) -> Self {
+        Self(Some(client))
+    }
+}
+
+impl std::fmt::Debug for ApiAccess {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ApiAccess").finish_non_exhaustive()
+    }
+}
+
+impl ApiAccess {
+    pub(super) async fn client(&self) -> anyhow::Result<ApiClient> {
+        let Some(client) = self.0.clone() else { return ApiClient::infer().await };
+        let config = Config::new(http::Uri::from_static("http://kubernetes.invalid"));
+        Ok(ApiClient { given: Some(client), ..ApiClient::new(config, None) })
+    }
+}
+
 /// The client of the API server. Clones share their connections and credentials.
 #[derive(Clone)]
 pub(super) struct ApiClient {
     config: Arc<Config>,
+    /// Takes the place of the clients that `config` would give.
+    given: Option<Client>,
     plugin: Option<Arc<ExecPlugin>>,
     /// For lists and watches. It keeps no idle connection, which could be silently dead.
     unpooled: Arc<ClientCache>,
@@ -160,20 +186,24 @@ impl ApiClient {
         if config.auth_info.auth_provider.is_none() {
             Client::try_from(config.clone()).context("the cluster's credentials are not usable")?;
         }
-        Ok(Self { config: Arc::new(config), plugin, unpooled: Arc::default(), pooled: Arc::default() })
+        Ok(Self::new(config, plugin))
     }
 
-    pub(super) fn with_client(client: Client) -> Self {
-        let config = Arc::new(Config::new(http::Uri::from_static("http://kubernetes.invalid")));
-        let ready = std::future::ready(Ok(client)).boxed().shared();
-        let cache = Arc::new(ClientCache(Mutex::new(Some((config.clone(), ready)))));
-        Self { config, plugin: None, unpooled: cache.clone(), pooled: cache }
+    fn new(config: Config, plugin: Option<Arc<ExecPlugin>>) -> Self {
+        Self {
+            config: Arc::new(config),
+            given: None,
+            plugin,
+            unpooled: Arc::default(),
+            pooled: Arc::default(),
+        }
     }
 
     async fn client(&self, cache: &ClientCache) -> Result<Client, ApiError> {
-        match &self.plugin {
-            Some(plugin) => cache.get(plugin.config().await.map_err(ApiError::Other)?).await,
-            None => cache.get(self.config.clone()).await,
+        match (&self.given, &self.plugin) {
+            (Some(client), _) => Ok(client.clone()),
+            (None, Some(plugin)) => cache.get(plugin.config().await.map_err(ApiError::Other)?).await,
+            (None, None) => cache.get(self.config.clone()).await,
         }
     }
 

@@ -39,6 +39,7 @@ mod wire;
 mod writer;
 mod written_status;
 
+pub use self::api::ApiAccess;
 pub use self::contour::ContourConfig;
 pub use self::contour::fields::{KINDS as CONTOUR_KINDS, unknown_fields as unknown_contour_fields};
 pub use self::gateway::policies::custom_resource_definitions;

@@ -69,7 +69,7 @@ struct WireList {
 
 impl ClusterRollouts {
     pub async fn infer(settings: &KubernetesSettings) -> anyhow::Result<Self> {
-        let api_client = ApiClient::infer().await?;
+        let api_client = settings.api.client().await?;
         let lease = settings.lease_name();
         let owner =
             ObjectKey::new(lease.namespace.as_deref().unwrap_or(api_client.own_namespace()), &lease.name);

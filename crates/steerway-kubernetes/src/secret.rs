@@ -1,13 +1,14 @@
 //! TLS Secrets, and the opaque ones that an Ingress or an HTTPProxy names.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use k8s_openapi::ByteString;
 use serde::Deserialize;
 use steerway_model::Identity;
 use steerway_model::validate::InvalidValue;
 use steerway_model::validate::pem::{CertificateChain, PrivateKey};
+use steerway_policy::basic_auth::Users;
 
 use super::object::{ApiResource, ObjectKind, ObjectMeta};
 
@@ -19,6 +20,17 @@ pub(super) struct Secret {
     pub(super) has_certificate: bool,
     /// The keys other than `tls.crt` and `tls.key`.
     pub(super) data: Arc<BTreeMap<String, ByteString>>,
+    pub(super) users: ParsedUsers,
+}
+
+/// The passwords in `data`, read as a file and as a map, once for all routes.
+#[derive(Clone, Default)]
+pub(super) struct ParsedUsers(pub(super) Arc<[OnceLock<Result<Users, String>>; 2]>);
+
+impl PartialEq for ParsedUsers {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -41,6 +53,7 @@ impl ObjectKind for Secret {
             identity: identity(&chain, &key).map(Arc::new),
             has_certificate: !chain.is_empty(),
             data: Arc::new(data),
+            users: ParsedUsers::default(),
         }
     }
 }

@@ -9,12 +9,14 @@ use steerway_policy::Policy;
 use steerway_policy::addresses::{IpNet, Networks};
 use steerway_policy::client_address::{ProxyProtocol, TrustedProxies};
 
+use crate::api::ApiAccess;
 use crate::contour::ContourConfig;
 use crate::gateway::provision::{Issuer, Overlay};
 use crate::object_name::ObjectName;
 
 #[derive(Debug, Clone)]
 pub struct KubernetesSettings {
+    pub api: ApiAccess,
     /// Empty for all namespaces.
     pub namespaces: BTreeSet<String>,
     pub lease: Option<ObjectName>,

@@ -10,7 +10,6 @@ use steerway_model::source::{Source, SourceContext, SourceKind};
 use tokio::sync::mpsc;
 use tokio::task::unconstrained;
 
-use crate::api::ApiClient;
 use crate::controller::Controller;
 use crate::service::is_service_name;
 use crate::settings::KubernetesSettings;
@@ -37,8 +36,6 @@ fn fix_for_unknown(service: &str) -> Option<&'static str> {
 
 pub struct KubernetesSource {
     pub settings: KubernetesSettings,
-    /// Replaces the client that the kubeconfig or the Pod's ServiceAccount gives.
-    pub client: Option<kube::Client>,
     /// CAs in PEM that replace the system's, which verify ExternalName Services and `wellKnownCACertificates`.
     pub system_roots: Option<Arc<str>>,
 }
@@ -58,10 +55,7 @@ impl Source for KubernetesSource {
         let SourceContext { updates, reporter, client_zones, shutdown, shutdown_tasks } = context;
         let settings = self.settings.clone();
         Box::pin(async move {
-            let api_client = match &self.client {
-                Some(client) => ApiClient::with_client(client.clone()),
-                None => ApiClient::infer().await?,
-            };
+            let api_client = settings.api.client().await?;
             tracing::info!(server = %api_client.server(), "reading Kubernetes");
             for message in settings.ingress.iter().flat_map(|ingress| &ingress.contour.ignored) {
                 tracing::warn!("{message}");

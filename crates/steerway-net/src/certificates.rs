@@ -1,8 +1,8 @@
 //! Certificates and keys in files that may be replaced at any time.
 
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::{fmt, fs};
 
 use parking_lot::Mutex;
 use rustls::RootCertStore;
@@ -11,6 +11,8 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::sign::CertifiedKey;
 use x509_parser::x509::X509Version;
+
+use crate::text_file::read_small_file;
 
 /// The paths of a CA and an identity, read again for each handshake. While the files are unusable, as in the middle of
 /// a rotation, the last good contents stay in use.
@@ -77,13 +79,12 @@ pub struct LoadedCertificates {
 impl LoadedCertificates {
     pub(crate) fn parse(texts: PemTexts, [ca, cert, key]: [&str; 3]) -> Result<Self, String> {
         let chain = |name: &str, text: &str| {
-            let blocks = CertificateDer::pem_slice_iter(text.as_bytes()).collect::<Result<Vec<_>, _>>();
-            // The error's own text may quote a line of the file.
-            blocks.map_err(|_| format!("{name} has a PEM block that is damaged or truncated"))
+            certificates_in(text)
+                .ok_or_else(|| format!("{name} has a PEM block that is damaged or truncated"))
         };
         let identity = match &texts {
             [_, Some(cert_text), Some(key_text)] => {
-                let der = PrivateKeyDer::from_pem_slice(key_text.as_bytes())
+                let der = PrivateKeyDer::from_pem_slice(with_blocks_on_own_lines(key_text).as_bytes())
                     .map_err(|_| format!("{key} holds no private key in PEM, without a passphrase"))?;
                 let chain = chain(cert, cert_text)?;
                 let leaf = chain.first().and_then(|der| x509_parser::parse_x509_certificate(der).ok());
@@ -120,6 +121,16 @@ impl LoadedCertificates {
     }
 }
 
+/// `None` if a block is damaged. The parser's error is left out, since it may quote a line of the file.
+pub fn certificates_in(pem: &str) -> Option<Vec<CertificateDer<'static>>> {
+    CertificateDer::pem_slice_iter(with_blocks_on_own_lines(pem).as_bytes()).collect::<Result<_, _>>().ok()
+}
+
+/// `cat` may join files that lack a last line feed, or that start with a byte order mark.
+fn with_blocks_on_own_lines(text: &str) -> String {
+    text.replace("----------BEGIN ", "-----\n-----BEGIN ").replace('\u{feff}', "\n")
+}
+
 fn system_roots() -> Vec<CertificateDer<'static>> {
     let found = rustls_native_certs::load_native_certs();
     if found.certs.is_empty() {
@@ -150,9 +161,7 @@ impl CertificateFiles {
         let (cert, key) = self.identity.as_ref().map(|(cert, key)| (cert, key)).unzip();
         let paths = [self.ca.as_ref(), cert, key];
         let text = |path: Option<&PathBuf>| {
-            let read =
-                |path: &PathBuf| fs::read(path).map_err(|error| format!("cannot read {path:?}: {error}"));
-            path.map(|path| Ok::<_, String>(encoding_rs::UTF_8.decode(&read(path)?).0.into_owned()))
+            path.map(|path| read_small_file(path).map_err(|error| format!("cannot read {path:?}: {error}")))
                 .transpose()
         };
         let names = paths.map(|path| path.map(|path| format!("{path:?}")).unwrap_or_default());
@@ -160,5 +169,18 @@ impl CertificateFiles {
         let mut last = self.last.lock();
         let texts = text(paths[0]).and_then(|ca| Ok([ca, text(paths[1])?, text(paths[2])?]));
         last.update(texts, names.each_ref().map(String::as_str))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_that_were_joined_lose_no_certificate() {
+        let pem = rcgen::generate_simple_self_signed(["a".to_owned()]).unwrap().cert.pem();
+        for joined in [format!("{}{pem}", pem.trim()), format!("\u{feff}{pem}\u{feff}{pem}")] {
+            assert_eq!(certificates_in(&joined).unwrap().len(), 2);
+        }
     }
 }

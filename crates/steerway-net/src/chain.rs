@@ -1,6 +1,6 @@
 //! A certificate chain with its key, and the root among several that it leads to.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustls::RootCertStore;
 use rustls::pki_types::{CertificateDer, UnixTime};
@@ -34,24 +34,39 @@ impl Chain {
 
     /// The fingerprint of the first root by which the chain is valid at that time.
     pub fn root_at(&self, time: SystemTime) -> Option<String> {
-        let (leaf, intermediates) = self.certificates().split_first()?;
-        let leaf = ParsedCertificate::try_from(leaf).ok()?;
-        let time = UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).ok()?);
-        let algorithms = crypto_provider().signature_verification_algorithms.all;
-        let verifies = |root: &&CertificateDer<'static>| {
-            let mut store = RootCertStore::empty();
-            store.add((*root).clone()).is_ok()
-                && rustls::client::verify_server_cert_signed_by_trust_anchor(
-                    &leaf,
-                    &store,
-                    intermediates,
-                    time,
-                    algorithms,
-                )
-                .is_ok()
-        };
-        self.0.authorities.iter().find(verifies).map(fingerprint)
+        self.roots_at(time).next().map(fingerprint)
     }
+
+    /// When the first CA above the leaf ends. `None` unless the chain is valid at that time.
+    pub fn end_of_issuers(&self, time: SystemTime) -> Option<SystemTime> {
+        let of_root = self.roots_at(time).filter_map(end_of).max()?;
+        self.certificates().iter().skip(1).filter_map(end_of).chain([of_root]).min()
+    }
+
+    /// rustls ignores the dates of a root, and Envoy and gRPC do not.
+    fn roots_at(&self, time: SystemTime) -> impl Iterator<Item = &CertificateDer<'static>> {
+        let verify = move |root: &CertificateDer<'static>| {
+            let (leaf, intermediates) = self.certificates().split_first()?;
+            let mut store = RootCertStore::empty();
+            store.add(root.clone()).ok()?;
+            rustls::client::verify_server_cert_signed_by_trust_anchor(
+                &ParsedCertificate::try_from(leaf).ok()?,
+                &store,
+                intermediates,
+                UnixTime::since_unix_epoch(time.duration_since(UNIX_EPOCH).ok()?),
+                crypto_provider().signature_verification_algorithms.all,
+            )
+            .ok()
+        };
+        let in_date =
+            self.0.authorities.iter().filter(move |root| end_of(root).is_some_and(|end| end >= time));
+        in_date.filter(move |root| verify(root).is_some())
+    }
+}
+
+fn end_of(certificate: &CertificateDer<'_>) -> Option<SystemTime> {
+    let (_, parsed) = x509_parser::parse_x509_certificate(certificate).ok()?;
+    Some(UNIX_EPOCH + Duration::from_secs(parsed.validity().not_after.timestamp().try_into().ok()?))
 }
 
 /// The start of what `openssl x509 -fingerprint -sha256` prints.

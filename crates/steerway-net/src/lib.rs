@@ -29,6 +29,8 @@ mod liveness;
 #[cfg(feature = "dial")]
 mod target;
 #[cfg(feature = "dial")]
+mod text_file;
+#[cfg(feature = "dial")]
 mod timeout;
 #[cfg(feature = "dial")]
 mod tls;
@@ -36,11 +38,12 @@ mod tls;
 #[cfg(feature = "dial")]
 pub use self::{
     certificate_source::{CertificateSource, ProvidedCertificates},
-    certificates::{CertificateFiles, LoadedCertificates, PemTexts, crypto_provider},
+    certificates::{CertificateFiles, LoadedCertificates, PemTexts, certificates_in, crypto_provider},
     chain::Chain,
     connection::{ConnectionHealth, GRACEFUL_GOAWAY, Http2Connection, RUNTIME_SHUTDOWN},
     dial::{Dialer, HEAD_START, connect_with_priority, race},
     error::{ConnectError, ConnectErrorKind, ConnectStage},
     target::{Candidate, DialTarget, PeerAddress, Resolution},
+    text_file::read_small_file,
     tls::{ClientTls, NameCheck, PeerCertificate, unverified_tls},
 };

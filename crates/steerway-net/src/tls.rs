@@ -97,7 +97,7 @@ pub async fn unverified_tls(io: Box<dyn Io>, ip: std::net::IpAddr) -> io::Result
 /// rustls's own checks, but with a choice of how the name is checked.
 #[derive(Debug)]
 struct ServerVerifier {
-    /// `None` accepts any certificate.
+    /// `None` accepts any certificate, even one of X.509 version 1, whose signatures rustls cannot check.
     roots: Option<Arc<RootCertStore>>,
     peer_certificate: Option<PeerCertificate>,
     name_check: Option<Arc<dyn NameCheck>>,
@@ -138,6 +138,9 @@ impl ServerCertVerifier for ServerVerifier {
         cert: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.roots.is_none() {
+            return Ok(HandshakeSignatureValid::assertion());
+        }
         rustls::crypto::verify_tls12_signature(message, cert, signed, &self.algorithms)
     }
 
@@ -147,6 +150,9 @@ impl ServerCertVerifier for ServerVerifier {
         cert: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.roots.is_none() {
+            return Ok(HandshakeSignatureValid::assertion());
+        }
         rustls::crypto::verify_tls13_signature(message, cert, signed, &self.algorithms)
     }
 

@@ -54,13 +54,17 @@ impl CallMatch {
 
     /// A regex for the paths that an application may read as another path than the one that is compared. They match
     /// every rule that denies a path, and none that allows one.
-    pub fn ambiguous_paths(&self) -> String {
+    pub fn ambiguous_paths(&self, allows: bool) -> String {
         let written = self.paths.iter().flat_map(|path| path.text.bytes());
         let signs: BTreeSet<_> = written.filter(|byte| b"!$&'()*+,:;=@[]".contains(byte)).collect();
         let signs: String = signs.into_iter().map(|sign| format!("|{sign:02x}")).collect();
         // The escapes of letters, digits, `-._~`, the two slashes, and the signs that the rule has.
         let escapes = format!("%(2[d-f]|3[0-9]|[46][1-9a-f]|[57][0-9a]|5c|5f|7e{signs})");
-        format!(r"(?is)[^/].*|.*(//|\\|/\.\.?([/;]|$)|{escapes}).*")
+        // Servlet containers remove a segment's parameters, which leads no path out of a prefix that it has.
+        let is_by_start =
+            |path: &TextMatch| matches!(path.comparison, Comparison::Exact | Comparison::Prefix);
+        let parameters = if allows && self.paths.iter().all(is_by_start) { "" } else { "|;" };
+        format!(r"(?is)[^/].*|.*(//|\\|/\.\.?([/;]|$){parameters}|{escapes}).*")
     }
 
     /// What is not known of a call counts against it. So without HTTP, `None` is a rule that allows nothing.
@@ -78,11 +82,13 @@ impl CallMatch {
                 .push(any_of(methods.iter().map(|one| principal(Identifier::Header(method(one)))).collect()));
             let mut named: Vec<_> = paths.iter().map(path).collect();
             if !named.is_empty() {
-                let ambiguous = path(&text_match(Comparison::Regex, self.ambiguous_paths()));
+                let ambiguous = path(&text_match(Comparison::Regex, self.ambiguous_paths(allows)));
+                // In some releases of Envoy, no regex matches a path that is not UTF-8.
+                let is_text = path(&text_match(Comparison::Regex, "(?s).*".into()));
                 if allows {
-                    conditions.push(Some(not(ambiguous)));
+                    conditions.extend([Some(not(ambiguous)), Some(is_text)]);
                 } else {
-                    named.push(ambiguous);
+                    named.extend([ambiguous, not(is_text)]);
                 }
             }
             conditions.push(any_of(named));
@@ -115,6 +121,17 @@ impl AccessList {
             Authorization::get(policies).map(|rules| (rules.to_list(trust_domain), Authorization::KEY));
         let lists = intentions.into_iter().chain(rules);
         lists.map(|(list, key)| (list, origins(&|entry| entry.key == key))).collect()
+    }
+
+    /// gRPC rejects rules on its own headers (gRFC A41). What is not known of a call counts against it.
+    #[must_use]
+    pub fn for_grpc(mut self) -> Self {
+        let is_hidden = |condition: &Condition| {
+            condition.header_name().is_some_and(|name| name.starts_with("grpc-") || name == ":scheme")
+        };
+        self.rules.retain(|rule| !(rule.decision.allows && rule.calls.headers.iter().any(is_hidden)));
+        self.rules.iter_mut().for_each(|rule| rule.calls.headers.retain(|condition| !is_hidden(condition)));
+        self
     }
 
     pub fn denying_all(reason: String) -> Self {
@@ -191,4 +208,23 @@ fn all_of(mut ids: Vec<Principal>) -> Principal {
         return principal(Identifier::AndIds(Set { ids }));
     }
     ids.pop().unwrap_or(principal(Identifier::Any(true)))
+}
+
+#[cfg(test)]
+mod tests {
+    use steerway_model::{Subject, Test};
+
+    use super::*;
+
+    #[test]
+    fn a_header_that_grpc_hides_allows_nothing_and_denies_all() {
+        let rule = |allows| {
+            let hidden = Condition { subject: Subject::Header("grpc-timeout".into()), test: Test::Present };
+            let calls = CallMatch { headers: vec![hidden], ..CallMatch::default() };
+            ListedRule { calls, decision: Decision { allows, name: String::new() } }
+        };
+        let list =
+            AccessList { rules: vec![rule(true), rule(false)], ..AccessList::denying_all(String::new()) };
+        assert_eq!(list.for_grpc().rules, [ListedRule { calls: CallMatch::default(), ..rule(false) }]);
+    }
 }

@@ -52,6 +52,7 @@ pub enum FilterStage {
     Cors,
     /// Limits for each client address, which must count failed logins too.
     ClientRateLimit,
+    BodyCount,
     Authentication,
     Authorization,
     /// The other limits, which a client that is not admitted must not use up.

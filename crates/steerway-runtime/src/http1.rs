@@ -3,7 +3,7 @@
 use anyhow::Result;
 use axum::body::Body;
 use bytes::Bytes;
-use http::{Request, StatusCode};
+use http::{Request, Response, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use hyper_util::rt::TokioIo;
 use steerway_net::Io;
@@ -14,13 +14,13 @@ pub async fn send(
     request: Request<String>,
     max_body_bytes: usize,
 ) -> Result<(StatusCode, Bytes)> {
-    let (status, body) = stream(io, request).await?;
+    let (head, body) = stream(io, request).await?.into_parts();
     let body = Limited::new(body, max_body_bytes).collect().await.map_err(anyhow::Error::from_boxed)?;
-    Ok((status, body.to_bytes()))
+    Ok((head.status, body.to_bytes()))
 }
 
 /// Returns once the headers have arrived. Dropping the body closes the connection.
-pub async fn stream(io: Box<dyn Io>, request: Request<String>) -> Result<(StatusCode, Body)> {
+pub async fn stream(io: Box<dyn Io>, request: Request<String>) -> Result<Response<Body>> {
     let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(io)).await?;
     let connection = AbortOnDropHandle::new(tokio::spawn(connection));
     let (head, body) = sender.send_request(request).await?.into_parts();
@@ -28,5 +28,5 @@ pub async fn stream(io: Box<dyn Io>, request: Request<String>) -> Result<(Status
         let _owned_by_the_body = &connection;
         frame
     });
-    Ok((head.status, Body::new(body)))
+    Ok(Response::from_parts(head, Body::new(body)))
 }

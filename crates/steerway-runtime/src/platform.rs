@@ -1,7 +1,7 @@
 //! The sockets, signals and users that `serve` and `agent` get from the operating system, or from a simulation.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,6 +21,8 @@ const TCP_KEEPALIVE: Duration = Duration::from_secs(10);
 
 pub trait SimulatedPlatform: Connect {
     fn listen(&self, address: SocketAddr) -> Box<dyn Listen>;
+    /// The addresses of an endpoint's DNS name, and how long they are valid.
+    fn look_up<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<(Vec<IpAddr>, Duration)>>;
     /// Completes when the configuration files are to be read again.
     fn files_changed(&self) -> BoxFuture<'static, ()>;
     fn shutdown_signal(&self) -> BoxFuture<'static, ()>;

@@ -73,7 +73,8 @@ impl Htpasswd {
         let mut users = BTreeMap::new();
         let lines = text
             .lines()
-            .map(str::trim)
+            // Files that were joined may each have had a byte order mark.
+            .map(|line| line.trim_start_matches('\u{feff}').trim())
             .enumerate()
             .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         for (index, line) in lines {

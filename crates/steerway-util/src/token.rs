@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 pub fn read(path: &Path) -> Result<String> {
-    let token = encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.trim().to_owned();
+    let token = steerway_net::read_small_file(path)?.trim().to_owned();
     ensure!(!token.is_empty(), "it is empty");
     ensure!(token.bytes().all(|byte| matches!(byte, b' '..=b'~')), "it must be one line of plain text");
     Ok(token)

@@ -107,6 +107,7 @@ impl MemberReport {
     pub const MAX_DESTINATIONS: usize = 4096;
     pub const MAX_UPSTREAMS: usize = 1000;
     pub const MAX_PLAIN_TEXT_CALLERS: usize = 64;
+    pub const MAX_ROOTS: usize = 64;
     pub const MAX_BYTES: usize = 512 << 10;
 
     pub fn to_request(&self) -> Vec<u8> {
@@ -135,6 +136,7 @@ impl MemberReport {
     pub fn is_within_limits(&self) -> bool {
         self.destinations.len() <= Self::MAX_DESTINATIONS
             && self.plain_text_callers.len() <= Self::MAX_PLAIN_TEXT_CALLERS
+            && self.certificate.as_ref().is_none_or(|held| held.trusted_roots.len() <= Self::MAX_ROOTS)
             && self.registration.as_ref().is_none_or(|own| own.upstreams.len() <= Self::MAX_UPSTREAMS)
     }
 }

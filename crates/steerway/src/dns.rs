@@ -10,6 +10,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use steerway_model::{Changes, Name};
 use steerway_runtime::dns::{DnsResolver, RETRY_DELAY};
+use steerway_runtime::platform::{Platform, SimulatedPlatform};
 use steerway_translate::DnsAnswers;
 use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
@@ -42,7 +43,7 @@ pub(crate) struct DnsWatcher {
     pub(crate) cache: DnsCache,
     servers: Vec<SocketAddr>,
     /// Created on first use, so that a machine without DNS can serve addresses.
-    resolver: Option<Arc<anyhow::Result<DnsResolver>>>,
+    resolver: Option<Arc<Resolver>>,
     hosts: HashMap<Name, WatchedHost>,
     names_of_service: HashMap<Name, Vec<Name>>,
     unanswered: usize,
@@ -50,6 +51,11 @@ pub(crate) struct DnsWatcher {
     changed: BTreeSet<Name>,
     sender: mpsc::Sender<LookupUpdate>,
     updates: mpsc::Receiver<LookupUpdate>,
+}
+
+enum Resolver {
+    Real(anyhow::Result<Box<DnsResolver>>),
+    Simulated(Arc<dyn SimulatedPlatform>),
 }
 
 struct WatchedHost {
@@ -72,12 +78,16 @@ struct LookupUpdate {
 
 impl DnsWatcher {
     /// Without `servers`, the system's DNS servers are used.
-    pub(crate) fn new(servers: Vec<SocketAddr>) -> Self {
+    pub(crate) fn new(servers: Vec<SocketAddr>, platform: &Platform) -> Self {
+        let resolver = match platform {
+            Platform::Real => None,
+            Platform::Simulated(simulated) => Some(Arc::new(Resolver::Simulated(simulated.clone()))),
+        };
         let (sender, updates) = mpsc::channel(256);
         Self {
             cache: DnsCache::default(),
             servers,
-            resolver: None,
+            resolver,
             hosts: HashMap::new(),
             names_of_service: HashMap::new(),
             unanswered: 0,
@@ -117,7 +127,9 @@ impl DnsWatcher {
     }
 
     fn watch(&mut self, name: &Name) -> &mut WatchedHost {
-        let resolver = self.resolver.get_or_insert_with(|| Arc::new(DnsResolver::new(&self.servers)));
+        let resolver = self
+            .resolver
+            .get_or_insert_with(|| Arc::new(Resolver::Real(DnsResolver::new(&self.servers).map(Box::new))));
         self.hosts.entry(name.clone()).or_insert_with(|| {
             self.unanswered += 1;
             let task =
@@ -173,17 +185,14 @@ impl DnsAnswers for DnsWatcher {
 }
 
 /// Resolves a name periodically. Reports the first result, and then each change. A failure keeps the last addresses.
-async fn resolve_periodically(
-    resolver: Arc<anyhow::Result<DnsResolver>>,
-    name: Name,
-    updates: mpsc::Sender<LookupUpdate>,
-) {
+async fn resolve_periodically(resolver: Arc<Resolver>, name: Name, updates: mpsc::Sender<LookupUpdate>) {
     let mut last = LookupState::default();
     loop {
         let found = match (&*resolver, &last.error) {
-            (Ok(resolver), None) => resolver.look_up(&name).await,
-            (Ok(resolver), Some(_)) => resolver.look_up_after_failure(&name).await,
-            (Err(error), _) => Err(anyhow::anyhow!("{error:#}")),
+            (Resolver::Real(Ok(resolver)), None) => resolver.look_up(&name).await,
+            (Resolver::Real(Ok(resolver)), Some(_)) => resolver.look_up_after_failure(&name).await,
+            (Resolver::Real(Err(error)), _) => Err(anyhow::anyhow!("{error:#}")),
+            (Resolver::Simulated(platform), _) => platform.look_up(&name).await,
         };
         let (state, delay) = match found {
             Ok((addresses, delay)) => (LookupState { addresses: Some(addresses), error: None }, delay),

@@ -39,8 +39,7 @@ impl Kubernetes {
         let roots = certificates::read("system-ca.crt")?;
         let server = ApiServer::default();
         let source = KubernetesSource {
-            settings: settings(flags)?,
-            client: Some(server.client()),
+            settings: KubernetesSettings { api: server.client().into(), ..settings(flags)? },
             system_roots: Some(roots.into()),
         };
         let (sender, updates) = mpsc::channel(1);
@@ -137,6 +136,7 @@ pub(super) fn settings(flags: &KubernetesFlags) -> Result<KubernetesSettings> {
         }),
     };
     Ok(KubernetesSettings {
+        api: Default::default(),
         mesh: flags.mesh.then(|| "cluster.local".into()),
         namespaces: flags.namespace.iter().cloned().collect(),
         lease: None,

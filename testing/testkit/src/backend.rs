@@ -95,7 +95,8 @@ impl Backend {
     }
 
     pub fn last_header(&self, name: &str) -> Option<String> {
-        self.state.last_headers.lock().get(name).map(|value| value.to_str().unwrap().into())
+        let headers = self.state.last_headers.lock();
+        headers.get_all(name).iter().next_back().map(|value| value.to_str().unwrap().into())
     }
 
     /// Answers the next requests with 503, or `UNAVAILABLE`.

@@ -60,6 +60,13 @@ impl Consul {
         )
     }
 
+    /// Another agent, such as a client or the server of another datacenter.
+    pub async fn beside(ip: Ipv4Addr, flags: &[&str], hcl: &[&str]) -> Self {
+        let consul = Self::spawn(&program(), ip, flags, hcl);
+        consul.has_a_leader().await;
+        consul
+    }
+
     fn spawn(program: &OsStr, ip: Ipv4Addr, flags: &[&str], hcl: &[&str]) -> Self {
         let mut command = logging_stdout(program.into());
         command.arg("agent").args(flags);

@@ -18,6 +18,7 @@ pub mod go_control_plane;
 pub mod grpc_config;
 pub mod grpc_core;
 pub mod http;
+pub mod inputs;
 pub mod istiod;
 pub mod kubernetes;
 pub mod net;

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use steerway_net::Chain;
 use steerway_util::certificate::CertificateInfo;
-use steerway_xds::internal::HeldCertificate;
+use steerway_xds::internal::{HeldCertificate, MemberReport};
 
 /// In PEM.
 #[derive(Clone, PartialEq)]
@@ -41,7 +41,7 @@ impl Certificate {
             root: chain
                 .root_at(SystemTime::now().clamp(leaf.not_before, leaf.not_after.max(leaf.not_before)))
                 .unwrap_or_default(),
-            trusted_roots: chain.roots(),
+            trusted_roots: chain.roots().into_iter().take(MemberReport::MAX_ROOTS).collect(),
         };
         Ok(Self { texts, held })
     }

@@ -1,6 +1,6 @@
 //! A member's certificate on the disk: for a gRPC process, and in the cache.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -72,7 +72,15 @@ pub(super) async fn write(settings: &MemberSettings, certificate: Arc<Certificat
 /// `None` unless the cache has a certificate that is still valid.
 pub(super) async fn read_cached(folder: Option<PathBuf>) -> Option<Certificate> {
     let folder = folder?;
-    let read = move || [IDENTITY, ROOTS].map(|name| std::fs::read_to_string(folder.join(name)).ok());
+    let read = move || {
+        [IDENTITY, ROOTS].map(|name| match std::fs::read_to_string(folder.join(name)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                tracing::warn!(%error, file = name, "the cache's certificate cannot be read");
+                None
+            }
+            outcome => outcome.ok(),
+        })
+    };
     let [identity, roots] = tokio::task::spawn_blocking(read).await.ok()?;
     let identity = identity?;
     let (chain, key) = identity.split_at(identity.rfind("-----BEGIN ")?);

@@ -87,6 +87,7 @@ pub async fn call_unary(
 pub struct GrpcCall<'a> {
     connection: &'a Http2Connection,
     requests: SendStream<Bytes>,
+    pub max_response_bytes: usize,
     /// A request is waiting for flow-control window.
     blocked: bool,
     head: ResponseFuture,
@@ -135,6 +136,7 @@ impl<'a> GrpcCall<'a> {
         Ok(Self {
             connection,
             requests,
+            max_response_bytes: MAX_RESPONSE_BYTES,
             blocked: false,
             head,
             responses: None,
@@ -197,9 +199,10 @@ impl<'a> GrpcCall<'a> {
                 let length = u32::from_be_bytes([a, b, c, d]) as usize;
                 if compressed != 0 {
                     return Poll::Ready(Err("the answer is compressed, or is not gRPC".into()));
-                } else if length > MAX_RESPONSE_BYTES {
+                } else if length > self.max_response_bytes {
                     return Poll::Ready(Err(format!(
-                        "a response of {length} bytes is over the limit of {MAX_RESPONSE_BYTES}"
+                        "a response of {length} bytes is over the limit of {}",
+                        self.max_response_bytes
                     )
                     .into()));
                 } else if self.buffer.len() >= PREFIX + length {

@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use http::HeaderValue;
 use prometheus_client::metrics::counter::Counter;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::chain::{ChainResponse, Roots, consul_structs};
+use super::chain::{Roots, consul_structs};
 use super::name::{identity, is_label};
+use super::reader::{STRANGER, own_datacenter};
 use crate::client::{ConsulClient, ConsulConnection};
 use crate::error::ConsulError;
 use crate::{ConsulSettings, ConsulUrl};
@@ -21,7 +22,7 @@ consul_structs! {
 
 #[derive(Debug)]
 pub enum TokenVerdict {
-    /// `is_proven` is false where Consul has no ACLs, or has allowed it with no token.
+    /// `is_proven` is false where Consul has no ACLs, allows by default, or has allowed it with no token.
     Allowed {
         identity: String,
         is_proven: bool,
@@ -66,7 +67,7 @@ impl ConsulAuthorizer {
         let client =
             ConsulClient::new(url.clone(), self.settings.access.clone(), self.requests.clone()).await?;
         let mut connection = ConsulConnection::new(&Arc::new(client));
-        let question = json!([{"Resource": "service", "Segment": service, "Access": "write"}]).to_string();
+        let question = json!([{"Resource": "service", "Segment": service, "Access": "write"}]);
         // Neither of these is a secret. Without a token, Consul's agent would answer for its own default token.
         let token = token.filter(|token| {
             token
@@ -75,25 +76,41 @@ impl ConsulAuthorizer {
                 .is_ok_and(|text| !text.is_empty() && !text.eq_ignore_ascii_case(ANONYMOUS))
         });
         let as_whom = token.cloned().unwrap_or(HeaderValue::from_static(ANONYMOUS));
-        let has_acls = match connection.post_as("/v1/internal/acl/authorize?", question, as_whom).await {
-            Ok(response)
-                if response.decode::<Vec<Authorization>>()?.first().is_some_and(|answer| answer.allow) =>
-            {
-                true
-            }
+        let has_acls = match allows_any(&mut connection, question, as_whom).await {
+            Ok(true) => true,
             Err(error) if error.cause.contains("ACL support disabled") => false,
-            Err(error) if error.status != Some(403) => return Err(error),
-            _ => {
+            Err(error) => return Err(error),
+            Ok(false) => {
                 let fix = "give the agent one in CONSUL_HTTP_TOKEN or CONSUL_HTTP_TOKEN_FILE";
                 return Ok(TokenVerdict::Refused(format!(
                     "the Consul token lacks service:write on {service}; {fix}"
                 )));
             }
         };
+        let is_proven = has_acls && token.is_some() && denies_by_default(&mut connection).await?;
         let roots: Roots = connection.get("/v1/connect/ca/roots?", Duration::ZERO).await?.decode()?;
-        let chain: ChainResponse =
-            connection.get("/v1/discovery-chain/consul?", Duration::ZERO).await?.decode()?;
-        let identity = identity(&roots.trust_domain, "default", &chain.chain.datacenter, service);
-        Ok(TokenVerdict::Allowed { identity, is_proven: has_acls && token.is_some() })
+        let datacenter = own_datacenter(&mut connection).await?;
+        let identity = identity(&roots.trust_domain, "default", &datacenter, service);
+        Ok(TokenVerdict::Allowed { identity, is_proven })
     }
+}
+
+async fn allows_any(
+    connection: &mut ConsulConnection,
+    questions: Value,
+    token: HeaderValue,
+) -> Result<bool, ConsulError> {
+    match connection.post_as("/v1/internal/acl/authorize?", questions.to_string(), token).await {
+        Ok(response) => Ok(response.decode::<Vec<Authorization>>()?.iter().any(|answer| answer.allow)),
+        Err(error) if error.status == Some(403) => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// Where a token has no rule, the Consul agent that is asked answers by its own `acl.default_policy`. That is `allow`
+/// unless it is set, whatever the servers have. The anonymous token often has a rule for all services, for DNS.
+async fn denies_by_default(connection: &mut ConsulConnection) -> Result<bool, ConsulError> {
+    let questions =
+        ["service", "event"].map(|kind| json!({"Resource": kind, "Segment": STRANGER, "Access": "write"}));
+    Ok(!allows_any(connection, json!(questions), HeaderValue::from_static(ANONYMOUS)).await?)
 }

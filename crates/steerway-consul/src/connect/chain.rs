@@ -46,7 +46,7 @@ consul_structs! {
     Resolver { connect_timeout: Value, target: String, failover: Failover }
     Failover { targets: Vec<String> }
     LoadBalancer { policy: String, hash_policies: Vec<HashPolicy> }
-    HashPolicy { field: String, field_value: String }
+    HashPolicy { field: String, field_value: String, #[serde(rename = "SourceIP")] source_ip: bool }
     Target {
         service: String,
         service_subset: String,
@@ -203,6 +203,9 @@ impl Chain {
         patch.endpoints = Some(endpoints.into());
         patch.connect_timeout =
             duration(&resolver.connect_timeout).filter(|&timeout| timeout != DEFAULT_CONNECT_TIMEOUT);
+        if node.load_balancer.hash_policies.iter().any(|policy| policy.field == "query_parameter") {
+            patch.remarks.push("hashing by a query parameter is not supported".into());
+        }
         patch.balancer = node.load_balancer.to_balancer();
         patch
     }
@@ -213,13 +216,14 @@ impl LoadBalancer {
         let key = self.hash_policies.iter().find_map(|policy| match &*policy.field {
             "header" => Some(HashKey::Header(policy.field_value.to_ascii_lowercase())),
             "cookie" => Some(HashKey::Cookie(policy.field_value.clone())),
-            _ => None,
+            _ => policy.source_ip.then_some(HashKey::ClientIp),
         });
         match &*self.policy {
             "round_robin" => Some(Balancer::RoundRobin),
             "least_request" => Some(Balancer::LeastRequest),
             "random" => Some(Balancer::Random),
-            "ring_hash" | "maglev" => Some(Balancer::RingHash(key.unwrap_or(HashKey::ClientIp))),
+            // Envoy picks at random for a request without a hash.
+            "ring_hash" | "maglev" => Some(key.map_or(Balancer::Random, Balancer::RingHash)),
             _ => None,
         }
     }

@@ -13,6 +13,7 @@ consul_structs! {
     Intention {
         source_name: String,
         #[serde(rename = "SourceNS")] source_namespace: String,
+        source_partition: String,
         source_peer: String,
         source_sameness_group: String,
         destination_name: String,
@@ -35,10 +36,7 @@ pub(super) fn to_list(
     // Consul does not promise an order among equals, and replicas must agree.
     intentions.sort_by(|a, b| (b.precedence, &a.source_name).cmp(&(a.precedence, &b.source_name)));
     let mut rules = Vec::new();
-    // A peer's callers come through a mesh gateway, and from another trust domain.
-    for intention in
-        intentions.iter().filter(|own| own.source_peer.is_empty() && own.source_sameness_group.is_empty())
-    {
+    for intention in intentions.iter().filter(|own| own.is_local()) {
         let name =
             printable(&format!("the intention {} to {}", intention.source_name, intention.destination_name));
         let caller = CallMatch {
@@ -76,6 +74,17 @@ pub(super) fn to_list(
 }
 
 impl Intention {
+    /// The callers of a peer or of another partition come through a mesh gateway, with other identities.
+    fn is_local(&self) -> bool {
+        self.source_peer.is_empty()
+            && self.source_sameness_group.is_empty()
+            && matches!(&*self.source_partition, "" | "default")
+    }
+
+    pub(super) fn is_for_any_caller(&self) -> bool {
+        self.source_name == "*" && self.is_local()
+    }
+
     /// A regex for the identities of its source, in any datacenter.
     fn callers(&self, trust_domain: &str) -> String {
         let part = |name: &str| if name == "*" { "[^/]+".into() } else { regex_syntax::escape(name) };

@@ -33,12 +33,15 @@ consul_structs! {
         #[serde(rename = "DestinationServiceID")] destination_service_id: String,
         local_service_address: String,
         local_service_port: u16,
+        local_service_socket_path: String,
         config: Value,
         upstreams: Vec<Upstream>,
     }
     Upstream {
         destination_type: String,
         destination_name: String,
+        destination_namespace: String,
+        destination_partition: String,
         destination_peer: String,
         datacenter: String,
         local_bind_address: String,
@@ -226,6 +229,9 @@ impl AgentService {
         if !is_label(name) {
             return Err("a service's name may have only letters, digits, `-` and `_`".into());
         }
+        if !self.proxy.local_service_socket_path.is_empty() {
+            return Err("local_service_socket_path is not supported; use local_service_port".into());
+        }
         // An address that is a DNS name cannot be bound.
         let host = config["bind_address"]
             .as_str()
@@ -244,6 +250,12 @@ impl AgentService {
             let why = match &*upstream.destination_type {
                 "prepared_query" => "prepared queries are not supported",
                 _ if !upstream.destination_peer.is_empty() => "peers are not supported",
+                _ if [&upstream.destination_namespace, &upstream.destination_partition]
+                    .iter()
+                    .any(|scope| !matches!(scope.as_str(), "" | "default")) =>
+                {
+                    "other namespaces and partitions are not supported"
+                }
                 _ if upstream.local_bind_port == 0 => "it has no local_bind_port",
                 _ if super::service_name(&upstream.destination_name, &upstream.datacenter).is_none() => {
                     "its name is not valid in DNS"

@@ -2,9 +2,11 @@
 
 mod authorizer;
 mod chain;
+mod instances;
 mod intentions;
 mod local;
 mod name;
+mod reader;
 mod routes;
 mod source;
 mod watcher;

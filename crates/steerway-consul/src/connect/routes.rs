@@ -26,6 +26,7 @@ consul_structs! {
         path_exact: String,
         path_prefix: String,
         path_regex: String,
+        case_insensitive: bool,
         header: Vec<ValueCondition>,
         query_param: Vec<ValueCondition>,
         methods: Vec<String>,
@@ -140,6 +141,9 @@ impl RouteDefinition {
             Match::default(),
             Action::FAIL_CLOSED,
         );
+        if self.r#match.http.case_insensitive {
+            remarks.push(format!("its route {} does not support CaseInsensitive", index + 1));
+        }
         let (matches, policies) = match self.r#match.http.to_match() {
             Ok(matches) => (matches, self.destination.to_policies()),
             Err(cause) => (Match::default(), Err(cause)),

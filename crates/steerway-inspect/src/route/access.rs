@@ -89,7 +89,7 @@ fn matches(rule: &CallMatch, allows: bool, call: &Call<'_>, is_http: bool) -> Op
 fn matches_request(rule: &CallMatch, allows: bool, request: &RoutedRequest<'_>) -> bool {
     let path = request.path.as_bytes();
     let by_path = rule.paths.is_empty()
-        || match re2::matches_whole(&rule.ambiguous_paths(), path) {
+        || match re2::matches_whole(&rule.ambiguous_paths(allows), path) {
             true => !allows,
             false => rule.paths.iter().any(|wanted| is_text_match(wanted, path)),
         };

@@ -75,7 +75,7 @@ pub(super) fn route(
     let mut filters = Rule::of_route(first.route, None).policies().into_owned();
     match decode_escapes(&routes, &first, &routed) {
         Decoding::Refused(why) => {
-            return refuse(report, &format!("the path has escapes, and {why}"));
+            return refuse(report, &format!("the path has escapes or parameters, and {why}"));
         }
         Decoding::Unchanged => outcome.describe(&first, &routed, report),
         Decoding::Rerouted(decoded, second) => {

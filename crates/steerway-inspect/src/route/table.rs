@@ -6,7 +6,7 @@ use steerway_model::{
 
 use super::matching::RoutedRequest;
 use super::report::RouteReport;
-use crate::normalize::has_dots_and_parameters;
+use crate::normalize::{has_dots_and_parameters, without_parameters};
 use crate::rule::Rule;
 
 /// Past this many, the routes of other hosts are only counted.
@@ -104,10 +104,14 @@ pub(super) fn decode_escapes<'a>(
     } else {
         request.path.into()
     };
-    if first.route.backends().is_empty() || !(has_slash || path != request.path) {
+    let has_escapes = has_slash || path != request.path;
+    let has_parameters = request.path.contains(';')
+        && (routes.reachable().any(Route::may_refuse)
+            || request.path.split('/').any(has_dots_and_parameters));
+    if first.route.backends().is_empty() || !(has_escapes || has_parameters) {
         return Decoding::Unchanged;
     }
-    let decoded = merge_slashes(&unescape_slashes(&path));
+    let mut decoded = merge_slashes(&unescape_slashes(&path));
     if decoded.split('/').any(|segment| matches!(segment, "." | "..") || has_dots_and_parameters(segment)) {
         return Decoding::Refused("decoded it has a segment . or ..");
     }
@@ -117,9 +121,16 @@ pub(super) fn decode_escapes<'a>(
     {
         return Decoding::Refused("they are of both a slash and a backslash");
     }
+    if has_escapes && has_parameters {
+        return Decoding::Refused("it has both");
+    } else if has_parameters {
+        decoded =
+            merge_slashes(&request.path.split('/').map(without_parameters).collect::<Vec<_>>().join("/"));
+    }
+    let counts = if has_parameters { Route::may_refuse } else { Route::guards_signs };
     match routes.first_match(&RoutedRequest { path: &decoded, ..*request }, None) {
         Some(second) if std::ptr::eq(second.route, first.route) => Decoding::Unchanged,
-        second if !has_slash && second.as_ref().is_none_or(|second| !second.route.guards_signs()) => {
+        second if !has_slash && second.as_ref().is_none_or(|second| !counts(second.route)) => {
             Decoding::Unchanged
         }
         Some(second) if !second.route.backends().is_empty() || second.route.policies.has_guard() => {

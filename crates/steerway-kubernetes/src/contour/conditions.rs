@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use steerway_model::validate::re2;
 use steerway_model::{Comparison, Condition, Match, PathMatch, Subject, Test, TextMatch, merge_slashes};
 
 use super::precedence::{Precedence, WrittenCondition};
@@ -148,8 +149,17 @@ impl Inherited {
             Path::Exact(path) => PathMatch::Exact(self.joined(path)),
             Path::Regex(regex) => {
                 // Alone, it has no parenthesis that could close the group, and so leave the prefix.
-                let regex = self.joined_regex(&values::regex("the path", regex)?);
-                PathMatch::Regex(values::regex("the path", &regex)?)
+                let regex = values::regex("the path", &merge_slashes(&values::regex("the path", regex)?))?;
+                // Each use has another prefix, so the two parts are compiled apart.
+                values::regex("the path", &self.joined_regex("/"))?;
+                let joined = self.joined_regex(&regex);
+                if joined.len() > re2::MAX_BYTES {
+                    return Err(format!(
+                        "the regex of the path has over {} bytes with its prefix",
+                        re2::MAX_BYTES
+                    ));
+                }
+                PathMatch::Regex(joined)
             }
         })
     }

@@ -78,11 +78,10 @@ impl RouteBuilder<'_, '_> {
     /// Contour ignores these on a route that redirects or responds.
     fn warn_of_policies_without_services(&mut self) {
         let written = self.written;
-        let wire::RateLimitPolicy { local, global } = &written.rate_limit_policy;
         let all = [
             ("JWT verification", Jwt::get(&self.policies).is_some()),
             ("its IP policy", !written.ip_allow_policy.is_empty() || !written.ip_deny_policy.is_empty()),
-            ("its rateLimitPolicy", local.is_some() || global.is_some()),
+            ("its local rateLimitPolicy", written.rate_limit_policy.local.is_some()),
             ("its authPolicy", written.auth_policy.is_some() && written.request_redirect_policy.is_some()),
             ("its responseHeadersPolicy", ResponseHeaders::get(&self.policies).is_some()),
         ];

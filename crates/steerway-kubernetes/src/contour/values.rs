@@ -1,7 +1,9 @@
 //! The texts that several of Contour's fields have. Each error has the field, the cause and the fix.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use steerway_model::TlsVersion;
 use steerway_model::validate::re2;
 
@@ -31,7 +33,32 @@ pub(super) fn version(text: &str) -> Result<Option<TlsVersion>, String> {
 
 /// In the form that goes to Envoy.
 pub(super) fn regex(subject: &str, written: &str) -> Result<String, String> {
-    re2::from_go_or_pcre(written).map_err(|cause| format!("the regex of {subject} is not valid: {cause}"))
+    let outcome = CHECKED_REGEXES.lock().get(written);
+    outcome.map_err(|cause| format!("the regex of {subject} is not valid: {cause}"))
+}
+
+/// A check compiles the regex, and includes may reach one route thousands of times.
+static CHECKED_REGEXES: Mutex<CheckedRegexes> =
+    Mutex::new(CheckedRegexes { by_text: BTreeMap::new(), bytes: 0 });
+
+struct CheckedRegexes {
+    by_text: BTreeMap<String, Result<String, String>>,
+    bytes: usize,
+}
+
+impl CheckedRegexes {
+    const MAX_BYTES: usize = 4 << 20;
+
+    fn get(&mut self, written: &str) -> Result<String, String> {
+        if let Some(known) = self.by_text.get(written) {
+            return known.clone();
+        }
+        if self.bytes > Self::MAX_BYTES {
+            *self = Self { by_text: BTreeMap::new(), bytes: 0 };
+        }
+        self.bytes += written.len() + size_of::<(String, Result<String, String>)>();
+        self.by_text.entry(written.into()).or_insert_with(|| re2::from_go_or_pcre(written)).clone()
+    }
 }
 
 /// In lower case. A pseudo-header is one too.

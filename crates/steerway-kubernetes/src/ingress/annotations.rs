@@ -55,6 +55,8 @@ pub(super) enum PlainHttp {
     Refused,
 }
 
+const MAX_VALUE_BYTES: usize = 4096;
+
 struct AnnotationReader<'a> {
     annotations: &'a BTreeMap<String, String>,
     ignored: Vec<String>,
@@ -62,7 +64,9 @@ struct AnnotationReader<'a> {
 
 impl AnnotationReader<'_> {
     fn get<T>(&mut self, key: &str, parse: impl Fn(&str) -> Result<T, &'static str>) -> Option<T> {
-        let outcome = parse(self.annotations.get(key)?.trim());
+        let value = self.annotations.get(key)?.trim();
+        let outcome =
+            if value.len() > MAX_VALUE_BYTES { Err("write at most 4096 bytes") } else { parse(value) };
         outcome.map_err(|fix| self.ignored.push(format!("the annotation {key} is ignored: {fix}"))).ok()
     }
 }

@@ -16,6 +16,9 @@ use crate::third_party::{self, AccessRule};
 use crate::warning::ObjectWarning;
 use crate::wire;
 
+/// Each alias gets a route for each path.
+const MAX_ALIAS_ROUTES: usize = 10_000;
+
 /// Each warning becomes an Event, and one Ingress must not delay the status of the others.
 const MAX_WARNINGS: usize = 64;
 
@@ -196,6 +199,16 @@ impl ObjectKind for Ingress {
             let message = "a canary is not served, since it would take all requests, without the main Ingress's access rules; use the weights of an HTTPRoute";
             warnings.insert(0, ("UnsupportedAnnotation", message.into()));
         }
+        let mut nginx = Annotations::read(&meta.annotations, &meta.key().namespace);
+        if let Some(nginx) = &mut nginx
+            && nginx.host.aliases.len() * rules.len() > MAX_ALIAS_ROUTES
+        {
+            nginx.host.aliases = Vec::new();
+            let message = format!(
+                "server-alias is ignored, since its names times the paths are over {MAX_ALIAS_ROUTES}; split the Ingress"
+            );
+            warnings.push(("InvalidAnnotation", message));
+        }
         Self {
             route_name: format!("ingress/{}", meta.key()).into(),
             origin: Origin::object(format_args!("Ingress {}", meta.key())),
@@ -207,7 +220,7 @@ impl ObjectKind for Ingress {
             default_backend,
             rules,
             has_tls_without_secret,
-            nginx: Annotations::read(&meta.annotations, &meta.key().namespace).map(Arc::new),
+            nginx: nginx.map(Arc::new),
             ignored_annotations: third_party.ignored,
             hosts,
             tls,

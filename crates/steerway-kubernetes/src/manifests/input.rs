@@ -8,6 +8,7 @@ use steerway_model::config::{Diagnostic, FileSpan};
 use walkdir::WalkDir;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_TOTAL_BYTES: usize = 128 << 20;
 const STDIN: &str = "-";
 
 pub(super) struct InputFile {
@@ -25,8 +26,21 @@ pub(super) fn shown_name(path: &Path) -> &Path {
 pub(super) fn read(paths: &[PathBuf]) -> Result<Vec<InputFile>, Vec<Diagnostic>> {
     let mut files = Vec::new();
     let mut errors = Vec::new();
+    let mut total = 0;
     let mut add = |path: &Path, content: io::Result<String>, is_in_folder| match content {
-        Ok(content) => files.push(InputFile { path: path.into(), content, is_in_folder }),
+        _ if total > MAX_TOTAL_BYTES => {}
+        Ok(content) => {
+            total += content.len();
+            if total > MAX_TOTAL_BYTES {
+                let problem = format!(
+                    "with this file, the manifests are over the limit of {} MiB",
+                    MAX_TOTAL_BYTES >> 20
+                );
+                let fix = "give only those of routing, such as Ingresses, routes and Services";
+                errors.push(Diagnostic::error(FileSpan::whole_file(path), problem, fix));
+            }
+            files.push(InputFile { path: path.into(), content, is_in_folder });
+        }
         Err(cause) => errors.push(Diagnostic::error(
             FileSpan::whole_file(path),
             format!("cannot read this: {cause}"),

@@ -4,22 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value, json};
-use steerway_util::mesh::{AGENT_PORT, INBOUND_PORT, OUTBOUND_PORT, TOKEN_AUDIENCE};
-use steerway_util::names::AGENT_PROGRAM;
+use steerway_util::mesh::{AGENT_PORT, INBOUND_PORT, OUTBOUND_PORT};
 
 use super::annotations::{CONSUL_PREFIX, INJECT, INJECTED, Mode, PodSettings, UpstreamTarget};
+use super::containers::{self, CA_ANNOTATION, CAPTURE, CREDENTIALS_VOLUME, SIDECAR, STATE, STATE_VOLUME};
 use super::probes;
 
-const SIDECAR: &str = "steerway";
-const CAPTURE: &str = "steerway-capture";
-/// The annotation from which the agent reads the servers' CA, so that no namespace needs a copy of it.
-const CA_ANNOTATION: &str = "steerway/server-ca";
 const PRE_STOP_ANNOTATION: &str = "steerway/pre-stop-seconds";
 /// How long an application goes on serving once its Pod is deleted, until every caller has learnt of that.
 const PRE_STOP_SECONDS: u64 = 5;
-const CREDENTIALS: &str = "/var/run/steerway/credentials";
-const STATE: &str = "/var/run/steerway/state";
-const IMAGE_USER: u32 = 65532;
+/// The default of the agent's `--listen`, which a proxyless member dials.
+const XDS_PORT: u16 = 18010;
+/// Each container gets two variables for each upstream, and the API server stores a Pod of 1.5 MiB.
+const MAX_UPSTREAMS_TIMES_CONTAINERS: usize = 10_000;
 
 #[derive(Debug, Clone)]
 pub struct InjectionSettings {
@@ -68,7 +65,7 @@ fn strings(map: &Value) -> BTreeMap<String, String> {
     entries.filter_map(|(key, value)| Some((key.clone(), value.as_str()?.into()))).collect()
 }
 
-fn take_list(object: &mut Value, field: &str) -> Vec<Value> {
+pub(super) fn take_list(object: &mut Value, field: &str) -> Vec<Value> {
     match object.get_mut(field).map(Value::take) {
         Some(Value::Array(items)) => items.into_iter().filter(Value::is_object).collect(),
         _ => Vec::new(),
@@ -95,6 +92,14 @@ fn mode(
     }
 }
 
+const PATCHED: [&str; 5] = [
+    "/metadata/annotations",
+    "/spec/initContainers",
+    "/spec/containers",
+    "/spec/volumes",
+    "/spec/imagePullSecrets",
+];
+
 fn patch(
     mut pod: Value,
     of_namespace: Option<&str>,
@@ -105,72 +110,104 @@ fn patch(
     let Some(mode) = mode(pod["metadata"]["labels"][INJECT].as_str(), of_consul, of_namespace)? else {
         return Ok(None);
     };
+    // The kubelet runs a static Pod from its file, whatever its mirror says.
+    if annotations.contains_key("kubernetes.io/config.mirror") {
+        return Ok(None);
+    }
+    check_can_join(&annotations, &pod["spec"], settings)?;
+    let before = PATCHED.map(|path| pod.pointer(path).cloned());
     let spec = &mut pod["spec"];
     let [mut init_containers, mut containers, mut volumes, mut pull_secrets] =
         ["initContainers", "containers", "volumes", "imagePullSecrets"].map(|field| take_list(spec, field));
-    // A copy of a Pod that has been injected, as `kubectl debug` makes one.
-    if annotations.contains_key(INJECTED)
-        && init_containers.iter().any(|container| container["name"] == SIDECAR)
-    {
-        return Ok(None);
-    }
-    if annotations.contains_key(&format!("{CONSUL_PREFIX}connect-inject-status")) {
-        return Err(format!(
-            "Consul has injected its own sidecar; turn that off, or add the label {INJECT}: disabled"
-        ));
-    }
-    if spec["hostNetwork"] == true {
-        return Err(format!("it uses the host's network; add the label {INJECT}: disabled"));
-    }
-    if spec["os"]["name"] == "windows" {
-        return Err(format!("it runs on Windows; add the label {INJECT}: disabled"));
-    }
+    // A Pod comes again after another webhook has changed it, and as the copy that `kubectl debug` makes.
+    let has = |list: &[Value], name: &str| list.iter().any(|item| item["name"] == name);
+    let is_injected = has(&init_containers, SIDECAR) && has(&volumes, CREDENTIALS_VOLUME);
+    let mode = match (is_injected, has(&init_containers, CAPTURE)) {
+        (false, _) => mode,
+        (true, true) => Mode::Sidecar,
+        (true, false) => Mode::Grpc,
+    };
     let own = PodSettings::read(&annotations)?;
     check_ports(containers.iter().chain(&init_containers), &own, mode)?;
-    let pre_stop = pre_stop_seconds(&annotations, spec)?;
+    let grace = spec["terminationGracePeriodSeconds"].as_u64().unwrap_or(30);
+    let pre_stop = pre_stop_seconds(&annotations, grace)?;
 
-    let mut probes = Map::new();
-    for container in containers.iter_mut().chain(&mut init_containers) {
-        match mode {
-            Mode::Sidecar => {
-                probes::redirect(container, &own.excluded_inbound_ports, &mut probes)?;
-                add_upstream_variables(container, &own);
-            }
-            Mode::Grpc => {
-                append(
-                    container,
-                    "volumeMounts",
-                    json!({"name": "steerway-state", "mountPath": STATE, "readOnly": true}),
-                );
-                add_variable(container, "GRPC_XDS_BOOTSTRAP", format!("{STATE}/bootstrap.json"));
-            }
+    let is_ours = |container: &Value| [SIDECAR, CAPTURE].iter().any(|name| container["name"] == *name);
+    let theirs = containers.iter_mut().chain(init_containers.iter_mut().filter(|one| !is_ours(one)));
+    let probes = connect(theirs.collect(), &own, mode)?;
+    for container in containers.iter_mut().filter(|_| pre_stop > 0) {
+        let mut lifecycle = container["lifecycle"].as_object().cloned().unwrap_or_default();
+        if lifecycle.get("preStop").is_none_or(Value::is_null) {
+            lifecycle.insert("preStop".into(), json!({"sleep": {"seconds": pre_stop}}));
+            container["lifecycle"] = lifecycle.into();
         }
     }
-    for container in
-        containers.iter_mut().filter(|container| pre_stop > 0 && container["lifecycle"]["preStop"].is_null())
-    {
-        container["lifecycle"] = json!({"postStart": container["lifecycle"]["postStart"], "preStop": {"sleep": {"seconds": pre_stop}}});
+    if !is_injected {
+        init_containers.splice(..0, containers::init_containers(mode, &own, spec, settings));
+        volumes.extend(containers::volumes(grace));
     }
-    // The Pod's own init containers come after ours, so they can call the mesh.
-    let capture = (mode == Mode::Sidecar).then(|| capture_container(&own, settings));
-    let is_root = spec["securityContext"]["runAsUser"] == 0;
-    init_containers
-        .splice(..0, capture.into_iter().chain([agent_container(mode, &probes, is_root, settings)]));
-    volumes.extend(own_volumes());
+    if let Some(agent) = init_containers.iter_mut().find(|container| container["name"] == SIDECAR) {
+        containers::add_probes(agent, probes)?;
+    }
     let lacking = settings.image_pull_secrets.iter().map(|name| json!({"name": name}));
     pull_secrets.extend(lacking.filter(|secret| !pull_secrets.contains(secret)).collect::<Vec<_>>());
     annotations.insert(INJECTED.into(), mode.name().into());
     annotations.insert(CA_ANNOTATION.into(), settings.server_ca.clone());
-    let fields = [
-        ("/metadata/annotations", json!(annotations)),
-        ("/spec/initContainers", init_containers.into()),
-        ("/spec/containers", containers.into()),
-        ("/spec/volumes", volumes.into()),
-        ("/spec/imagePullSecrets", pull_secrets.into()),
-    ];
-    Ok(Some(
-        fields.into_iter().map(|(path, value)| json!({"op": "add", "path": path, "value": value})).collect(),
-    ))
+    let after =
+        [json!(annotations), init_containers.into(), containers.into(), volumes.into(), pull_secrets.into()];
+    let operations: Vec<_> = (PATCHED.into_iter().zip(before).zip(after))
+        .filter(|((_, before), after)| before.as_ref().unwrap_or(&json!([])) != after)
+        .map(|((path, _), value)| json!({"op": "add", "path": path, "value": value}))
+        .collect();
+    Ok((!operations.is_empty()).then(|| operations.into()))
+}
+
+fn check_can_join(
+    annotations: &BTreeMap<String, String>,
+    spec: &Value,
+    settings: &InjectionSettings,
+) -> Result<(), String> {
+    let names_a_service = |arg: &String| arg.starts_with("--servers=") && arg.contains(".svc.");
+    let cause = if annotations.contains_key(&format!("{CONSUL_PREFIX}connect-inject-status")) {
+        "Consul has injected its own sidecar; turn that off, or"
+    } else if spec["hostNetwork"] == true {
+        "it uses the host's network;"
+    } else if spec["os"]["name"] == "windows" || spec["nodeSelector"]["kubernetes.io/os"] == "windows" {
+        "it runs on Windows;"
+    } else if spec["dnsPolicy"] == "Default" && settings.agent_args.iter().any(names_a_service) {
+        "with dnsPolicy Default its sidecar cannot find the servers; use ClusterFirst, or"
+    } else {
+        return Ok(());
+    };
+    Err(format!("{cause} add the label {INJECT}: disabled"))
+}
+
+/// Gives the Pod's own containers what they lack to use the agent. Returns the probes that it must now run.
+fn connect(containers: Vec<&mut Value>, own: &PodSettings, mode: Mode) -> Result<Map<String, Value>, String> {
+    if own.upstreams.len() * containers.len() > MAX_UPSTREAMS_TIMES_CONTAINERS {
+        return Err(format!(
+            "its upstreams times its containers are over {MAX_UPSTREAMS_TIMES_CONTAINERS}; dial the Services by name"
+        ));
+    }
+    let variables = match mode {
+        Mode::Sidecar => upstream_variables(own),
+        Mode::Grpc => [("GRPC_XDS_BOOTSTRAP".into(), format!("{STATE}/bootstrap.json"))].into(),
+    };
+    let mut probes = Map::new();
+    for container in containers {
+        add_variables(container, variables.clone());
+        match mode {
+            Mode::Sidecar => probes::redirect(container, &own.excluded_inbound_ports, &mut probes)?,
+            Mode::Grpc => {
+                let mut mounts = take_list(container, "volumeMounts");
+                if !mounts.iter().any(|mount| mount["name"] == STATE_VOLUME) {
+                    mounts.push(json!({"name": STATE_VOLUME, "mountPath": STATE, "readOnly": true}));
+                }
+                container["volumeMounts"] = mounts.into();
+            }
+        }
+    }
+    Ok(probes)
 }
 
 /// The sidecar starts first, so the application could not bind such a port.
@@ -180,12 +217,12 @@ fn check_ports<'a>(
     mode: Mode,
 ) -> Result<(), String> {
     let mut taken = BTreeSet::from([AGENT_PORT]);
-    if mode == Mode::Sidecar {
-        taken.extend(
-            [INBOUND_PORT, OUTBOUND_PORT]
-                .into_iter()
-                .chain(own.upstreams.iter().map(|upstream| upstream.local_port)),
-        );
+    match mode {
+        Mode::Sidecar => {
+            taken.extend([INBOUND_PORT, OUTBOUND_PORT]);
+            taken.extend(own.upstreams.iter().map(|upstream| upstream.local_port));
+        }
+        Mode::Grpc => taken.extend([XDS_PORT]),
     }
     let ports = containers
         .flat_map(|container| container["ports"].as_array())
@@ -200,8 +237,7 @@ fn check_ports<'a>(
     }
 }
 
-fn pre_stop_seconds(annotations: &BTreeMap<String, String>, spec: &Value) -> Result<u64, String> {
-    let grace = spec["terminationGracePeriodSeconds"].as_u64().unwrap_or(30);
+fn pre_stop_seconds(annotations: &BTreeMap<String, String>, grace: u64) -> Result<u64, String> {
     match annotations.get(PRE_STOP_ANNOTATION) {
         None => Ok(PRE_STOP_SECONDS.min(grace / 2)),
         Some(written) => written.trim().parse().ok().filter(|&seconds| seconds <= grace).ok_or_else(|| {
@@ -210,132 +246,28 @@ fn pre_stop_seconds(annotations: &BTreeMap<String, String>, spec: &Value) -> Res
     }
 }
 
-fn append(container: &mut Value, field: &str, item: Value) {
-    container[field] = take_list(container, field).into_iter().chain([item]).collect();
-}
-
-/// It goes first, so that the container's own variables can refer to it or replace it.
-fn add_variable(container: &mut Value, name: &str, value: String) {
+/// They go first, so that the container's own variables can refer to them. Those are not replaced.
+fn add_variables(container: &mut Value, mut variables: BTreeMap<String, String>) {
+    if variables.is_empty() {
+        return;
+    }
     let own = take_list(container, "env");
-    let is_new = !own.iter().any(|variable| variable["name"] == name);
-    container["env"] = is_new.then(|| json!({"name": name, "value": value})).into_iter().chain(own).collect();
+    for name in own.iter().filter_map(|variable| variable["name"].as_str()) {
+        variables.remove(name);
+    }
+    let added = variables.into_iter().map(|(name, value)| json!({"name": name, "value": value}));
+    container["env"] = added.chain(own).collect();
 }
 
-/// The variables that Consul's injector sets.
-fn add_upstream_variables(container: &mut Value, own: &PodSettings) {
-    for upstream in &own.upstreams {
+/// The variables that Consul's injector sets. Of two upstreams with one name, the first has them.
+fn upstream_variables(own: &PodSettings) -> BTreeMap<String, String> {
+    let mut variables = BTreeMap::new();
+    for upstream in own.upstreams.iter().rev() {
         if let UpstreamTarget::Service { name, .. } = &upstream.target {
             let prefix = name.to_ascii_uppercase().replace('-', "_");
-            add_variable(container, &format!("{prefix}_CONNECT_SERVICE_HOST"), "127.0.0.1".into());
-            add_variable(
-                container,
-                &format!("{prefix}_CONNECT_SERVICE_PORT"),
-                upstream.local_port.to_string(),
-            );
+            variables.insert(format!("{prefix}_CONNECT_SERVICE_HOST"), "127.0.0.1".into());
+            variables.insert(format!("{prefix}_CONNECT_SERVICE_PORT"), upstream.local_port.to_string());
         }
     }
-}
-
-fn own_volumes() -> [Value; 2] {
-    let ca = json!({"path": "ca.crt", "fieldRef": {"fieldPath": format!("metadata.annotations['{CA_ANNOTATION}']")}});
-    let sources = json!([
-        {"serviceAccountToken": {"path": "token", "audience": TOKEN_AUDIENCE, "expirationSeconds": 3600}},
-        {"downwardAPI": {"items": [ca]}},
-    ]);
-    [
-        json!({"name": "steerway-credentials", "projected": {"defaultMode": 0o444, "sources": sources}}),
-        json!({"name": "steerway-state", "emptyDir": {"medium": "Memory"}}),
-    ]
-}
-
-fn container(name: &str, args: Vec<String>, settings: &InjectionSettings) -> Value {
-    let mut container = Value::Object(settings.container.clone());
-    container["name"] = name.into();
-    container["image"] = settings.image.as_str().into();
-    container["args"] = args.into();
-    container["securityContext"] = json!({
-        "allowPrivilegeEscalation": false,
-        "readOnlyRootFilesystem": true,
-        "runAsNonRoot": true,
-        "capabilities": {"drop": ["ALL"]},
-        "seccompProfile": {"type": "RuntimeDefault"},
-    });
-    container
-}
-
-fn capture_container(own: &PodSettings, settings: &InjectionSettings) -> Value {
-    let mut args = vec!["capture".to_owned()];
-    args.extend(own.excluded_inbound_ports.iter().map(|port| format!("--exclude-inbound-ports={port}")));
-    args.extend(own.excluded_outbound_ports.iter().map(|port| format!("--exclude-outbound-ports={port}")));
-    args.extend(own.excluded_outbound_cidrs.iter().map(|cidr| format!("--exclude-outbound-cidrs={cidr}")));
-    let mut container = container(CAPTURE, args, settings);
-    // Only root keeps a capability that is added.
-    let security = &mut container["securityContext"];
-    security["runAsNonRoot"] = false.into();
-    security["runAsUser"] = 0.into();
-    security["capabilities"]["add"] = json!(["NET_ADMIN"]);
-    container
-}
-
-fn agent_container(
-    mode: Mode,
-    probes: &Map<String, Value>,
-    is_root: bool,
-    settings: &InjectionSettings,
-) -> Value {
-    let any = if settings.has_ipv6 { "[::]" } else { "0.0.0.0" };
-    let mut args = vec![
-        format!("--admin={any}:{AGENT_PORT}"),
-        format!("--token-file={CREDENTIALS}/token"),
-        format!("--tls-ca={CREDENTIALS}/ca.crt"),
-        "--node-id=$(POD_NAMESPACE)/$(POD_NAME)".into(),
-    ];
-    args.extend_from_slice(&settings.agent_args);
-    args.extend(match mode {
-        Mode::Grpc => vec![format!("--grpc-dir={STATE}"), "--grpc-dir-shared".into()],
-        Mode::Sidecar => vec![
-            format!("--listen=unix:{STATE}/xds.sock"),
-            "--envoy=envoy".into(),
-            // The application has stopped by then.
-            "--drain-time=2s".into(),
-            "--".into(),
-            "--concurrency".into(),
-            settings.concurrency.to_string(),
-        ],
-    });
-    let field =
-        |name: &str, path: &str| json!({"name": name, "valueFrom": {"fieldRef": {"fieldPath": path}}});
-    let mut container = container(SIDECAR, args, settings);
-    let mut env = vec![
-        field("POD_NAME", "metadata.name"),
-        field("POD_NAMESPACE", "metadata.namespace"),
-        json!({"name": "TMPDIR", "value": STATE}),
-    ];
-    if !probes.is_empty() {
-        // The kubelet would expand `$(NAME)` in a header.
-        env.push(
-            json!({"name": "STEERWAY_PROBES", "value": json!(probes).to_string().replace('$', "\\u0024")}),
-        );
-        env.push(field("STEERWAY_POD_IP", "status.podIP"));
-    }
-    env.extend(take_list(&mut container, "env"));
-    let ready = json!({"path": "/ready", "port": AGENT_PORT});
-    let fields = json!({
-        "command": [AGENT_PROGRAM],
-        "restartPolicy": "Always",
-        "env": env,
-        "volumeMounts": [
-            {"name": "steerway-credentials", "mountPath": CREDENTIALS, "readOnly": true},
-            {"name": "steerway-state", "mountPath": STATE},
-        ],
-        "startupProbe": {"httpGet": ready, "periodSeconds": 1, "timeoutSeconds": 3, "failureThreshold": 600},
-        "readinessProbe": {"httpGet": ready, "periodSeconds": 5, "timeoutSeconds": 3},
-    });
-    for (key, value) in fields.as_object().into_iter().flatten() {
-        container[key] = value.clone();
-    }
-    if is_root {
-        container["securityContext"]["runAsUser"] = IMAGE_USER.into();
-    }
-    container
+    variables
 }

@@ -1,6 +1,7 @@
 //! The mesh in Kubernetes: which Pods are members, how they prove it, and how they get their sidecars.
 
 mod annotations;
+mod containers;
 pub mod injection;
 mod pod;
 mod probes;

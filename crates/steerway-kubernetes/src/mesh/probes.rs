@@ -31,7 +31,10 @@ pub(super) fn redirect(
             .or_else(|| written.as_str()?.parse().ok())
             .and_then(|port| u16::try_from(port).ok());
         let port = port.ok_or_else(|| format!("a probe of the container {container_name} names the port {written}, which it does not declare"))?;
-        if excluded_ports.contains(&port) || action["host"].as_str().is_some_and(|host| !host.is_empty()) {
+        if port == AGENT_PORT
+            || excluded_ports.contains(&port)
+            || action["host"].as_str().is_some_and(|host| !host.is_empty())
+        {
             continue;
         }
         // Anyone who reaches the Pod can ask the agent, so the name of a hook must not be guessed.

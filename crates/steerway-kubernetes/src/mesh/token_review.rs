@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use steerway_util::mesh::TOKEN_AUDIENCE;
 use steerway_util::text::printable;
 
-use crate::api::{ApiClient, JSON, decode};
+use crate::api::{ApiAccess, ApiClient, JSON, decode};
 
 const PATH: &str = "/apis/authentication.k8s.io/v1/tokenreviews";
 
@@ -32,8 +32,8 @@ impl std::fmt::Debug for TokenReviewer {
 }
 
 impl TokenReviewer {
-    pub async fn infer() -> anyhow::Result<Self> {
-        ApiClient::infer().await.map(Self)
+    pub async fn new(api: &ApiAccess) -> anyhow::Result<Self> {
+        api.client().await.map(Self)
     }
 
     /// Only a token for our audience that is bound to a Pod will do: a server that gets any other could replay it.

@@ -39,6 +39,7 @@ impl MigrationSettings {
 
     fn with(&self, ingress: IngressSettings) -> KubernetesSettings {
         KubernetesSettings {
+            api: Default::default(),
             mesh: None,
             namespaces: self.namespaces.clone(),
             lease: None,

@@ -139,7 +139,9 @@ impl<'a> Reader<'a> {
         parse: impl FnOnce(&'a str) -> Result<T, String>,
         is_same: impl FnOnce(&T) -> bool,
     ) -> Option<T> {
-        let value = self.get_long(name, parse)?;
+        // A snippet has a limit of its own.
+        let value =
+            if name.ends_with("snippet") { self.get_long(name, parse) } else { self.get(name, parse) }?;
         if is_same(&value) {
             self.set(name, Outcome::Works);
         }

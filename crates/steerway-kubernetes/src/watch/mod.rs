@@ -304,35 +304,28 @@ impl<T: ObjectKind> ListWatch<T> {
         let mut has_changes = false;
         loop {
             tokio::select! {
-                            line = lines.line() => match line? {
-                                Some(line) => has_changes |= self.handle(api::decode(&line)?).await?,
-                                None => break,
-                            },
-                            () = sleep_until(healthy_at), if !is_healthy => {
-                                is_healthy = true;
-            self.backoff = Backoff::default();
-            self.throttled_responses = 0;
-                                self.registry.set_error(self.id, None);
-            // A probe that began during the outage may be dead, and have a long timeout by now.
-                                if self.was_interrupted {
-                                    self.probe = None;
-                                    self.start_probe();
-                                }
-                            }
-                            () = reporter.resync_requested_after(self.synced), if self.probe.is_none() && self.resync.is_none() => {
-                                self.start_probe();
-                            }
-                            Some(probe) = OptionFuture::from(self.probe.as_mut()) => {
-                                self.probe = None;
-                                let probe = probe.map_err(ApiError::from_cause)?;
-                                let is_for_a_resync = probe.resync.is_some();
-                                self.handle_probe(probe);
-                                if self.version.is_none() || (is_for_a_resync && self.resync.is_some()) {
-                                    return Ok(());
-                                }
-                                self.start_probe();
-                            }
-                        }
+                line = lines.line() => match line? {
+                    Some(line) => has_changes |= self.handle(api::decode(&line)?).await?,
+                    None => break,
+                },
+                () = sleep_until(healthy_at), if !is_healthy => {
+                    is_healthy = true;
+                    self.handle_healthy();
+                }
+                () = reporter.resync_requested_after(self.synced), if self.probe.is_none() && self.resync.is_none() => {
+                    self.start_probe();
+                }
+                Some(probe) = OptionFuture::from(self.probe.as_mut()) => {
+                    self.probe = None;
+                    let probe = probe.map_err(ApiError::from_cause)?;
+                    let is_for_a_resync = probe.resync.is_some();
+                    self.handle_probe(probe);
+                    if self.version.is_none() || (is_for_a_resync && self.resync.is_some()) {
+                        return Ok(());
+                    }
+                    self.start_probe();
+                }
+            }
         }
         let was_cut_short = began.elapsed() < period;
         self.was_interrupted |= was_cut_short;
@@ -347,6 +340,17 @@ impl<T: ObjectKind> ListWatch<T> {
             sleep(self.backoff.next_delay()).await;
         }
         Ok(())
+    }
+
+    fn handle_healthy(&mut self) {
+        self.backoff = Backoff::default();
+        self.throttled_responses = 0;
+        self.registry.set_error(self.id, None);
+        // A probe that began during the outage may be dead, and have a long timeout by now.
+        if self.was_interrupted {
+            self.probe = None;
+            self.start_probe();
+        }
     }
 
     /// Returns whether the event changes an object.

@@ -1,5 +1,7 @@
 //! The state of reading one file. An invalid value adds a diagnostic and reading goes on, so one run finds all.
 
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
@@ -67,6 +69,8 @@ pub struct Reader<'a> {
     pub context: Context,
     pub diagnostics: Vec<Diagnostic>,
     pub references: Vec<ServiceReference>,
+    /// What has been made of the files that this one names, by its type and the reference.
+    loaded: HashMap<(TypeId, String), Box<dyn Any>>,
 }
 
 impl fmt::Debug for Reader<'_> {
@@ -83,7 +87,14 @@ impl<'a> Reader<'a> {
             is_behind_proxies: false,
             is_grpc: false,
         };
-        Self { file, environment, context, diagnostics: Vec::new(), references: Vec::new() }
+        Self {
+            file,
+            environment,
+            context,
+            diagnostics: Vec::new(),
+            references: Vec::new(),
+            loaded: HashMap::new(),
+        }
     }
 
     pub fn is_tenant(&self) -> bool {
@@ -150,6 +161,21 @@ impl<'a> Reader<'a> {
                 "`[first, second]`, lines that start with `- `, or `[]` for none",
             ),
         }
+    }
+
+    /// For a node that names a file. Many routes may name one, and they then share what `read` has made of it.
+    pub fn once_for_each_file<T: Any + Clone>(
+        &mut self,
+        node: &Node,
+        read: impl FnOnce(&Node, &mut Self) -> Option<T>,
+    ) -> Option<T> {
+        let key = (TypeId::of::<T>(), self.text(node)?.to_owned());
+        if let Some(known) = self.loaded.get(&key) {
+            return known.downcast_ref().cloned();
+        }
+        let value = read(node, self)?;
+        self.loaded.insert(key, Box::new(value.clone()));
+        Some(value)
     }
 
     pub fn text<'n>(&mut self, node: &'n Node) -> Option<&'n str> {

@@ -17,8 +17,12 @@ impl Route {
     pub fn guards_signs(&self) -> bool {
         let has_signs = matches!(self.matches.path, PathMatch::Regex(_))
             || self.matches.path.text().contains(|c| c == '%' || SIGNS.contains(c));
-        let refuses = matches!(&self.action, Action::Respond(response) if response.status >= 400);
-        has_signs && (refuses || self.policies.has_guard())
+        has_signs && self.may_refuse()
+    }
+
+    pub fn may_refuse(&self) -> bool {
+        matches!(&self.action, Action::Respond(response) if response.status >= 400)
+            || self.policies.has_guard()
     }
 
     /// A path with escapes is matched in its decoded forms too. So a route that is written with one must match those

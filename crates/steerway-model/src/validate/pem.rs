@@ -16,7 +16,8 @@ fn invalid<T>(problem: impl Into<String>, fix: &'static str) -> Result<T, Invali
 }
 
 fn blocks(text: impl AsRef<[u8]>) -> Result<Vec<Pem>, InvalidValue> {
-    pem::parse_many(text).or_else(|_| invalid("this is not valid PEM", "write it again from the original"))
+    pem::parse_many(&*encoding_rs::UTF_8.decode(text.as_ref()).0)
+        .or_else(|_| invalid("this is not valid PEM", "write it again from the original"))
 }
 
 /// The certificate revocation lists among these blocks, in PEM.

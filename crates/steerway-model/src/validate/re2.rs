@@ -10,7 +10,7 @@ use regex_syntax::ast::{
 pub const FIX: &str =
     "use RE2's syntax, in ASCII; put a `\\` before a sign that is meant as itself, also a `-` in a class";
 
-const MAX_BYTES: usize = 4096;
+pub const MAX_BYTES: usize = 4096;
 /// Far below what RE2 refuses, and below the program size that `steerway bootstrap envoy` allows.
 const MAX_COMPILED_BYTES: usize = 256 << 10;
 /// RE2's limit, which nested counts share.

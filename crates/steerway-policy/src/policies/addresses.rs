@@ -1,6 +1,7 @@
 //! Access by the client's address.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use envoy_types::pb::envoy::config::listener::v3::{Filter, filter::ConfigType};
 use envoy_types::pb::envoy::config::rbac::v3::{self as api, Principal, permission::Rule, principal};
@@ -27,14 +28,20 @@ pub const MAX_NETWORKS: usize = 10_000;
 pub(super) static SLOT: FilterSlot =
     FilterSlot { name: "steerway.addresses", stage: FilterStage::Addresses, varies_by: &[] };
 
-/// Sorted, and without overlaps.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// Sorted, and without overlaps. Clones share the lists.
+#[derive(Debug, Clone, Eq, Serialize, Deserialize)]
 pub struct Networks {
-    all: Vec<IpNet>,
+    all: Arc<[IpNet]>,
     /// These are compared with the address of the connection's peer, even if that is a proxy.
-    peers: Vec<IpNet>,
+    peers: Arc<[IpNet]>,
     /// Stands for the networks in the key of each route that has them.
     id: String,
+}
+
+impl PartialEq for Networks {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
 }
 
 impl std::hash::Hash for Networks {
@@ -46,7 +53,7 @@ impl std::hash::Hash for Networks {
 impl Networks {
     pub fn new(networks: impl IntoIterator<Item = IpNet>) -> Self {
         let all = IpNet::aggregate(&networks.into_iter().collect());
-        Self { id: fingerprint(&all), all, peers: Vec::new() }
+        Self { id: fingerprint(&all), all: all.into(), peers: Arc::default() }
     }
 
     pub fn with_peers(self, peers: impl IntoIterator<Item = IpNet>) -> Self {
@@ -54,7 +61,7 @@ impl Networks {
         if peers.is_empty() {
             self
         } else {
-            Self { id: fingerprint(&(&self.all, &peers)), all: self.all, peers }
+            Self { id: fingerprint(&(&self.all, &peers)), all: self.all, peers: peers.into() }
         }
     }
 
@@ -255,7 +262,7 @@ impl Policy for DenyIps {
     }
 
     fn combine(&self, wider: &Self) -> Option<Self> {
-        let peers = self.0.peers.iter().chain(&wider.0.peers).copied();
+        let peers = self.0.peers.iter().chain(wider.0.peers.iter()).copied();
         Some(Self(Networks::new(self.0.iter().chain(wider.0.iter()).copied()).with_peers(peers)))
     }
 

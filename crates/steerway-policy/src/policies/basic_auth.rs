@@ -67,13 +67,17 @@ impl Format for Users {
     type Value = Self;
 
     fn read(node: &Node, reader: &mut Reader) -> Option<Self> {
-        let file = File::<{ 1 << 20 }>::read(node, reader)?;
-        match Self::new(file.clone()) {
-            Ok(users) => Some(users),
-            Err(error) => {
-                reader.refuse(node.span, format!("{} {}", quoted(&file.reference), error.problem), error.fix)
+        reader.once_for_each_file(node, |node, reader| {
+            let file = File::<{ 1 << 20 }>::read(node, reader)?;
+            match Self::new(file.clone()) {
+                Ok(users) => Some(users),
+                Err(error) => reader.refuse(
+                    node.span,
+                    format!("{} {}", quoted(&file.reference), error.problem),
+                    error.fix,
+                ),
             }
-        }
+        })
     }
 
     fn schema(definitions: &mut Definitions) -> Json {

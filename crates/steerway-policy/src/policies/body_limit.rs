@@ -12,16 +12,23 @@ use steerway_model::config::formats::ByteSize;
 
 use crate::envoy::EnvoyRoute;
 use crate::filters::{ChainFilter, FilterInstance, FilterSlot, FilterStage, Variation, abort};
-use crate::matcher::{by_present_header, run, skip};
+use crate::matcher::{by_present_header, refuse, run, skip};
 use crate::policy::{NoKey, Policy};
 use crate::prediction::{Predicted, Prediction, SampleRequest};
 use crate::proto::uint;
 
-static SLOT: FilterSlot = FilterSlot {
-    name: "steerway.max_request_body",
-    stage: FilterStage::Transformation,
+const TOO_OLD: &str = "this Envoy cannot limit the body of a gRPC stream; use Envoy 1.40 or later";
+
+/// Counts a body of unknown length. The buffer filter misses a body that piles up while an earlier filter waits, or
+/// leaves it waiting, so this comes before the guards that call a server.
+static COUNTING_SLOT: FilterSlot = FilterSlot {
+    name: "steerway.count_request_body",
+    stage: FilterStage::BodyCount,
     varies_by: &[Variation::BodySizeLimit],
 };
+/// Compares a declared length, which is also what the buffer filter leaves.
+static SLOT: FilterSlot =
+    FilterSlot { name: "steerway.max_request_body", stage: FilterStage::Transformation, varies_by: &[] };
 
 /// In bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -67,31 +74,36 @@ impl Policy for MaxRequestBody {
     }
 
     fn http_filters() -> Vec<ChainFilter> {
-        vec![ChainFilter::Slot(&SLOT)]
+        vec![ChainFilter::Slot(&COUNTING_SLOT), ChainFilter::Slot(&SLOT)]
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
         let Self(limit) = *self;
         let is_buffered = limit <= BufferedBody::MAX_BYTES && BufferedBody::get(&route.ir.policies).is_some();
-        let build = || {
-            FilterInstance::varying(move |node| {
-                let counting = if node.has_body_size_limit && !is_buffered {
-                    run(&BodySizeLimit { max_request_bytes: Some(UInt64Value { value: limit }) })
-                } else {
-                    run(&Buffer { max_request_bytes: uint(limit.try_into().unwrap_or(u32::MAX)) })
-                };
-                // Envoy holds a body to its declared length. What follows an upgrade is a WebSocket, and no body.
-                by_present_header(
-                    vec![("content-length", run(&by_declared_length(limit))), ("upgrade", skip())],
-                    counting,
-                )
-            })
+        let buffer = move || run(&Buffer { max_request_bytes: uint(limit.try_into().unwrap_or(u32::MAX)) });
+        // Envoy holds a body to its declared length. What follows an upgrade is a WebSocket, and no body.
+        let by_length = |declared, unknown| {
+            by_present_header(vec![("content-length", declared), ("upgrade", skip())], unknown)
         };
-        if is_buffered {
-            route.use_instance(&SLOT, &(self, BufferedBody::KEY), build);
-        } else {
-            route.use_instance(&SLOT, self, build);
-        }
+        let is_grpc = route.is_grpc;
+        route.use_instance(&COUNTING_SLOT, &(self, is_grpc), || {
+            FilterInstance::varying(move |node| {
+                let counting = match (node.has_body_size_limit, is_grpc) {
+                    (true, _) => {
+                        run(&BodySizeLimit { max_request_bytes: Some(UInt64Value { value: limit }) })
+                    }
+                    // A stream's answer may be needed before its request ends.
+                    (false, true) => refuse(TOO_OLD),
+                    (false, false) => buffer(),
+                };
+                by_length(skip(), counting)
+            })
+        });
+        route.use_instance(&SLOT, &(self, is_buffered), || {
+            FilterInstance::varying(move |_| {
+                by_length(run(&by_declared_length(limit)), if is_buffered { buffer() } else { skip() })
+            })
+        });
     }
 }
 

@@ -44,6 +44,9 @@ pub enum HeaderChange {
 impl HeaderEdit {
     /// Refuses what would make Envoy reject the whole route table. The error says how to fix it.
     pub fn new(name: &str, change: HeaderChange) -> Result<Self, &'static str> {
+        if name.len() > MAX_NAME_BYTES {
+            return Err("write a header's name in at most 256 bytes");
+        }
         let name =
             http::HeaderName::try_from(name).or(Err("write a header's name in letters, digits and `-`"))?;
         if name == http::header::HOST {
@@ -255,11 +258,8 @@ impl HeaderEditsConfig {
 
 fn checked_edit(name: &Spanned<String>, change: HeaderChange, reader: &mut Reader) -> Option<HeaderEdit> {
     let fix = match HeaderEdit::new(&name.value, change) {
-        _ if name.value.len() > MAX_NAME_BYTES => {
-            format!("write a header's name in at most {MAX_NAME_BYTES} bytes")
-        }
         Ok(edit) => return Some(edit),
-        Err(fix) => fix.into(),
+        Err(fix) => fix,
     };
     reader.refuse(name.span, format!("the header {} cannot be changed like this", quoted(&name.value)), fix)
 }

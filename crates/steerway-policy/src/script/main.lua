@@ -8,10 +8,22 @@
 ---@class Exchange
 ---@field auth_headers? table<string, string|string[]>
 ---@field is_finished? boolean
+---@field is_local? boolean Whether the response is Envoy's own.
 ---@field after_body? fun()
 
 ---@type [string, Step][]
 local STEPS = {}
+
+local DETAILS = "x-steerway-response-details"
+
+-- A backend's response has no details yet, or those of a backend. A route without backends adds no such header.
+---@param headers Headers
+---@return boolean
+local function is_local(headers)
+  local details = headers:get(DETAILS)
+  headers:remove(DETAILS)
+  return not (details == "=" or details == "=-" or details == "=via_upstream")
+end
 
 ---@param handle Handle
 ---@param phase string
@@ -22,7 +34,7 @@ local function run(handle, phase)
     settings[name] = value
   end
   ---@type Exchange
-  local exchange = {}
+  local exchange = { is_local = phase == "on_response" and is_local(handle:headers()) }
   for _, step in ipairs(STEPS) do
     local own, action = settings[step[1]], step[2][phase]
     if own and action then

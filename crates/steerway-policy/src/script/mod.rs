@@ -5,7 +5,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use envoy_types::pb::envoy::config::core::v3::Metadata;
+use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
+use envoy_types::pb::envoy::config::core::v3::{HeaderValue, HeaderValueOption, Metadata};
 use envoy_types::pb::envoy::config::route::v3::route_action::ClusterSpecifier;
 use envoy_types::pb::envoy::config::route::v3::{RouteAction, RouteConfiguration};
 use envoy_types::pb::envoy::extensions::filters::http::lua::v3::{Lua, LuaPerRoute, lua_per_route::Override};
@@ -90,6 +91,9 @@ impl Step {
     /// `settings` is an object. It is added to what other policies have given this step, and `null` is left out.
     pub(crate) fn run(&self, route: &mut EnvoyRoute<'_>, settings: Value) {
         route.enable_filter(FILTER);
+        if self.source.contains("exchange.is_local") {
+            add_details_header(route);
+        }
         let steps = route.output.metadata.get_or_insert_default().filter_metadata.entry(FILTER.into());
         let all = steps.or_default().fields.entry(self.name.into()).or_default();
         match (&mut all.kind, to_protobuf(settings).kind) {
@@ -98,6 +102,19 @@ impl Step {
             }
             (unset, kind) => *unset = kind,
         }
+    }
+}
+
+/// Lua cannot ask Envoy who made a response. The script reads this header, and removes it.
+fn add_details_header(route: &mut EnvoyRoute<'_>) {
+    let (key, value) = ("x-steerway-response-details".into(), "=%RESPONSE_CODE_DETAILS%".into());
+    let option = HeaderValueOption {
+        header: Some(HeaderValue { key, value, ..Default::default() }),
+        append_action: HeaderAppendAction::OverwriteIfExistsOrAdd.into(),
+        ..Default::default()
+    };
+    if route.action().is_some() && !route.output.response_headers_to_add.contains(&option) {
+        route.output.response_headers_to_add.push(option);
     }
 }
 

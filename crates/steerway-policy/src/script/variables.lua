@@ -45,13 +45,6 @@ function variables.is_exempt(handle, purpose)
   return found == purpose or found == "all"
 end
 
--- Whether a response is Envoy's own. The router gives this header to those of backends.
----@param headers Headers
----@return boolean
-function variables.is_local(headers)
-  return headers:get("x-envoy-upstream-service-time") == nil
-end
-
 -- Whether a response is a success or a redirect.
 ---@param headers Headers
 ---@return boolean

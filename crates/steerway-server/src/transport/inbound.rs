@@ -19,6 +19,7 @@ use crate::limits;
 pub struct Inbound {
     body: axum::body::Body,
     connection: ConnectionId,
+    max_message_bytes: usize,
     /// What is left of the last chunk.
     chunk: Bytes,
     /// The start of a prefix that spans chunks.
@@ -35,12 +36,19 @@ impl std::fmt::Debug for Inbound {
 
 impl Inbound {
     pub fn new(body: axum::body::Body, connection: ConnectionId) -> Self {
-        Self { body, connection, chunk: Bytes::new(), prefix: Vec::new(), partial: None }
+        let max_message_bytes = limits::REQUEST_BYTES;
+        Self { body, connection, max_message_bytes, chunk: Bytes::new(), prefix: Vec::new(), partial: None }
     }
 
     pub fn of(request: axum::extract::Request) -> Self {
         let connection = ConnectionId::of(request.extensions());
         Self::new(request.into_body(), connection)
+    }
+
+    /// For a method whose messages are smaller than those of xDS. A larger one is refused by its prefix.
+    #[must_use]
+    pub fn limited_to(self, max_message_bytes: usize) -> Self {
+        Self { max_message_bytes, ..self }
     }
 
     /// The next message, or `None` at the end. Safe to cancel.
@@ -90,21 +98,20 @@ impl Inbound {
     /// The length of the next message, once its prefix is complete.
     fn take_length(&mut self) -> Result<Option<usize>, Status> {
         if self.prefix.is_empty() && self.chunk.len() >= PREFIX {
-            let length = message_length(&self.chunk);
+            let length = message_length(&self.chunk, self.max_message_bytes);
             self.chunk.advance(PREFIX);
             return length;
         }
         let wanted = PREFIX - self.prefix.len();
         self.prefix.extend_from_slice(&self.chunk.split_to(wanted.min(self.chunk.len())));
-        Ok(message_length(&self.prefix)?.inspect(|_| self.prefix.clear()))
+        Ok(message_length(&self.prefix, self.max_message_bytes)?.inspect(|_| self.prefix.clear()))
     }
 }
 
 /// The length in the prefix at `start`, once that is complete.
-fn message_length(start: &[u8]) -> Result<Option<usize>, Status> {
+fn message_length(start: &[u8], limit: usize) -> Result<Option<usize>, Status> {
     let Some(&[compressed, a, b, c, d]) = start.first_chunk() else { return Ok(None) };
     let length = u32::from_be_bytes([a, b, c, d]) as usize;
-    let limit = limits::REQUEST_BYTES;
     if compressed != 0 {
         return Err(Status::unimplemented("compressed requests are not supported: turn compression off"));
     }

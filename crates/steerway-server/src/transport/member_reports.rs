@@ -31,9 +31,10 @@ impl MemberReports {
         }
         let too_large = || {
             Status::out_of_range(format!(
-                "a member's report may have {} destinations, {} upstreams and {} bytes",
+                "a member's report may have {} destinations, {} upstreams, {} roots and {} bytes",
                 MemberReport::MAX_DESTINATIONS,
                 MemberReport::MAX_UPSTREAMS,
+                MemberReport::MAX_ROOTS,
                 MemberReport::MAX_BYTES
             ))
         };

@@ -16,6 +16,9 @@ use tonic::Code;
 use crate::orca_report::{BINARY_METADATA, OrcaLoadReport, OrcaLoadReportRequest, STREAM_PATH, TRAILER};
 use crate::resources::WrrConfig;
 
+/// As for a report in a trailer.
+const MAX_REPORT_BYTES: usize = 64 << 10;
+
 #[derive(Debug, Default)]
 pub(crate) struct BackendWeight(Mutex<Option<Reported>>);
 
@@ -114,6 +117,7 @@ impl BackendWeight {
     ) -> Result<Infallible, CallEnd> {
         let _slot = connection.slot().await.ok_or("the connection has failed")?;
         let mut call = GrpcCall::open_with_authority(connection, authority, STREAM_PATH, HeaderMap::new())?;
+        call.max_response_bytes = MAX_REPORT_BYTES;
         let interval = protobuf::Duration {
             seconds: period.as_secs().cast_signed(),
             nanos: period.subsec_nanos().cast_signed(),

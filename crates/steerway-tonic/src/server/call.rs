@@ -48,6 +48,10 @@ pub(super) fn admit(
     let CallContext { server, authorizer, tls } = context;
     let connection = &authorizer.connection;
     let (mut head, body) = request.into_parts();
+    // tonic would run a call of any method, which rules for POST would then miss (gRFC A41).
+    if head.method != http::Method::POST {
+        return Err(Rejection::Status(Status::internal("the method of a gRPC call must be POST")));
+    }
     settle_authority(&mut head).map_err(|problem| Rejection::Status(Status::internal(problem)))?;
     let caller = Caller(connection.clone());
     let config = server.config.load();

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use steerway_consul::{ConsulAccess, ConsulSettings, ConsulUrl};
+use steerway_net::Network;
 
 use super::usage::UsageError;
 
@@ -21,7 +22,7 @@ pub(super) struct ConsulArgs {
 }
 
 impl ConsulArgs {
-    pub(super) fn into_settings(self) -> Result<Option<ConsulSettings>> {
+    pub(super) fn into_settings(self, network: Network) -> Result<Option<ConsulSettings>> {
         if self.consul.is_empty() {
             return Ok(None);
         }
@@ -31,7 +32,7 @@ impl ConsulArgs {
             .iter()
             .map(|url| url.parse().map_err(|fix| UsageError(format!("--consul is not valid: {fix}"))));
         let urls = urls.collect::<Result<Vec<ConsulUrl>, _>>()?;
-        let access = ConsulAccess::from_environment(self.consul_datacenter, &urls)?;
+        let access = ConsulAccess::from_environment(self.consul_datacenter, &urls)?.on(network);
         Ok(Some(ConsulSettings { urls, access: access.into(), watches: self.consul_watches }))
     }
 }

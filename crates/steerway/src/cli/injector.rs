@@ -64,7 +64,8 @@ async fn serve(args: Args) -> Result<ExitCode> {
     let settings = move || {
         let failed = || format!("--server-ca {:?} is not usable", args.server_ca);
         // Every Pod gets the text, so a key in the same file must be left out.
-        let ca = CertificateChain::from_pem(std::fs::read(&args.server_ca).with_context(failed)?);
+        let ca =
+            CertificateChain::from_pem(steerway_net::read_small_file(&args.server_ca).with_context(failed)?);
         Ok(InjectionSettings {
             image: args.image.clone(),
             agent_args: args.agent_args.clone(),

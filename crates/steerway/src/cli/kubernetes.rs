@@ -7,8 +7,8 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use steerway_kubernetes::migration::MigrationSettings;
 use steerway_kubernetes::{
-    ContourConfig, GatewaySettings, IngressDefaults, IngressSettings, Issuer, KubernetesSettings, ObjectName,
-    Overlay, Provisioning,
+    ApiAccess, ContourConfig, GatewaySettings, IngressDefaults, IngressSettings, Issuer, KubernetesSettings,
+    ObjectName, Overlay, Provisioning,
 };
 use steerway_model::config::TextFormat;
 use steerway_model::{Address, Host, MAX_DURATION, Name, Rollout};
@@ -20,6 +20,8 @@ pub(super) struct KubernetesArgs {
     /// Read the cluster of KUBECONFIG, or the one that this runs in
     #[arg(long, env = "STEERWAY_KUBERNETES", value_parser = BoolishValueParser::new())]
     pub(super) kubernetes: bool,
+    #[arg(skip)]
+    pub(super) api: ApiAccess,
     #[command(flatten)]
     controller: ControllerArgs,
     /// The Lease by which one replica is elected to write to the cluster; without a namespace, our own [default: the Ingress class's name]
@@ -189,6 +191,7 @@ impl ControllerArgs {
             provisioning: None,
         });
         KubernetesSettings {
+            api: Default::default(),
             namespaces: self.namespace.into_iter().collect(),
             lease: None,
             ingress,
@@ -216,6 +219,7 @@ impl KubernetesArgs {
     pub(super) fn into_settings(self, mesh: Option<Name>) -> Option<KubernetesSettings> {
         let is_member = mesh.is_some();
         let mut settings = self.controller.into_settings(mesh);
+        settings.api = self.api;
         settings.lease = self.lease;
         if let Some(ingress) = &mut settings.ingress {
             ingress.service = self.ingress_service;

@@ -52,6 +52,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use steerway_kubernetes::ApiAccess;
 use steerway_runtime::platform::{Platform, SimulatedPlatform};
 use steerway_runtime::{child, log};
 
@@ -182,10 +183,17 @@ fn exit_with(outcome: Result<ExitCode>) -> ExitCode {
 }
 
 /// Runs the command line of `serve` or `agent` on the caller's runtime. Dropping the future simulates a crash.
-pub async fn simulate(platform: Arc<dyn SimulatedPlatform>, command_line: Vec<String>) -> Result<()> {
+pub async fn simulate(
+    platform: Arc<dyn SimulatedPlatform>,
+    kubernetes: ApiAccess,
+    command_line: Vec<String>,
+) -> Result<()> {
     let platform = Platform::Simulated(platform);
     match Command::try_parse_from(command_line)? {
-        Command::Serve(args) => serve::serve(*args, &platform).await,
+        Command::Serve(mut args) => {
+            args.sources.kubernetes.api = kubernetes;
+            serve::serve(*args, &platform).await
+        }
         Command::Agent(args) => agent::relay(*args, &platform).await.map(drop),
         _ => anyhow::bail!("only `serve` and `agent` run on a simulated machine"),
     }

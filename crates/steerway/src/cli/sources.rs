@@ -26,7 +26,7 @@ pub(super) struct SourceArgs {
     #[arg(value_name = "PATH", help_heading = None)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    kubernetes: KubernetesArgs,
+    pub(super) kubernetes: KubernetesArgs,
     #[command(flatten)]
     consul: ConsulArgs,
     #[command(flatten)]
@@ -96,12 +96,16 @@ impl SourceArgs {
             sources.push(Box::new(FileSource::new(self.paths, enabled, simulated_trigger(platform))));
         }
         if let Some(settings) = self.kubernetes.into_settings(self.mesh.trust_domain()) {
-            sources.push(Box::new(KubernetesSource { settings, client: None, system_roots: None }));
+            sources.push(Box::new(KubernetesSource { settings, system_roots: None }));
         }
         let mut authorizer = None;
-        if let Some(settings) = self.consul.into_settings()?.map(Arc::new) {
+        if let Some(settings) = self.consul.into_settings(platform.network())?.map(Arc::new) {
             let requests: Counter = register(metrics, "consul_requests", "Requests sent to Consul");
             if self.mesh.mesh {
+                anyhow::ensure!(
+                    settings.access.has_default_scope,
+                    "--mesh supports only Consul's default namespace and partition; unset CONSUL_NAMESPACE and CONSUL_PARTITION"
+                );
                 sources.push(Box::new(ConnectSource::new(settings.clone(), requests.clone())));
                 authorizer =
                     Some(ConsulAuthorizer { settings: settings.clone(), requests: requests.clone() });

@@ -28,6 +28,8 @@ use crate::replica::named_zone;
 const REPORT_INTERVAL_SECONDS: u32 = 10;
 /// A client that reports more often is slowed by flow control.
 const MIN_INTERVAL: Duration = Duration::from_secs(1);
+/// An Envoy with 50,000 clusters sends about 6 MiB.
+const MAX_REPORT_BYTES: usize = 32 << 20;
 const REQUEST_NODE: u32 = 1;
 
 #[derive(Clone)]
@@ -50,7 +52,7 @@ impl LoadService {
             load_reporting_interval: seconds(REPORT_INTERVAL_SECONDS.into()),
             ..Default::default()
         };
-        let inbound = Inbound::of(request);
+        let inbound = Inbound::of(request).limited_to(MAX_REPORT_BYTES);
         let end = async move {
             tokio::select! {
                 Err(status) = self.read_reports(inbound, address) => Err(status),

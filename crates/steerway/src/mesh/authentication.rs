@@ -75,7 +75,7 @@ impl Authenticator {
         match tokio::time::timeout(TIMEOUT, check).await.map_err(timed_out)?? {
             Caller::Consul { is_proven: false, .. } if extensions.get::<MeshPort>().is_some() => {
                 Err(Status::unauthenticated(
-                    "--mesh-listen takes only a Consul token, and so needs Consul's ACLs; without them use the port of --listen",
+                    "--mesh-listen takes only a Consul token, and so needs Consul's ACLs, and `acl.default_policy = \"deny\"` on the agent that this replica asks; without them use the port of --listen",
                 ))
             }
             caller => Ok(caller),

@@ -13,7 +13,7 @@ use rcgen::{
 use rustls::pki_types::PrivateKeyDer;
 use rustls::pki_types::pem::PemObject;
 use steerway_model::validate::pem::CertificateChain;
-use steerway_net::Chain;
+use steerway_net::{Chain, read_small_file};
 use steerway_util::certificate::CertificateInfo;
 use tokio::sync::watch;
 use tonic::Status;
@@ -21,7 +21,7 @@ use tonic::Status;
 const REREAD_INTERVAL: Duration = Duration::from_secs(1);
 /// Certificates are backdated by this, for clocks that are behind ours.
 const SKEW: Duration = Duration::from_secs(300);
-const MAX_CSR_BYTES: usize = 4096;
+pub(super) const MAX_CSR_BYTES: usize = 4096;
 const FILES: [&str; 3] = ["tls.crt", "tls.key", "ca.crt"];
 
 pub(crate) struct Authority {
@@ -36,6 +36,7 @@ pub(super) struct Signer {
     texts: [String; 3],
     issuer: Issuer<'static, KeyPair>,
     chain: String,
+    /// The first end among `tls.crt` and the CAs above it.
     not_after: SystemTime,
     /// In PEM.
     pub(super) roots: String,
@@ -79,7 +80,7 @@ impl Authority {
         unusable.or_else(|| {
             (not_after < SystemTime::now() + 2 * self.lifetime).then(|| {
                 format!(
-                    "its tls.crt ends at {}, and every certificate with it",
+                    "its tls.crt, or a CA above that, ends at {}, and every certificate with it",
                     humantime::format_rfc3339_seconds(not_after)
                 )
             })
@@ -109,10 +110,8 @@ impl Authority {
 }
 
 fn read(folder: &Path) -> Result<[String; 3]> {
-    let [chain, key, roots] = FILES.map(|name| {
-        let bytes = std::fs::read(folder.join(name)).with_context(|| format!("cannot read {name}"))?;
-        anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-    });
+    let [chain, key, roots] =
+        FILES.map(|name| read_small_file(folder.join(name)).with_context(|| format!("cannot read {name}")));
     Ok([chain?, key?, roots?])
 }
 
@@ -141,17 +140,16 @@ impl Signer {
             usages.is_empty() || usages.contains(&KeyUsagePurpose::KeyCertSign),
             "tls.crt must be a CA whose keyUsage has keyCertSign"
         );
-        let signer = Self { texts, issuer, chain, not_after, roots };
+        let mut signer = Self { texts, issuer, chain, not_after, roots };
         // Members would refuse each other if what is signed led to no root.
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
         let sample = signer.issue(&key, "spiffe://sample/sample", SKEW)?;
         let sample =
             Chain::parse(&sample, &key.serialize_pem(), &signer.roots).map_err(|cause| anyhow!(cause))?;
-        ensure!(
-            sample.root_at(SystemTime::now()).is_some(),
+        signer.not_after = sample.end_of_issuers(SystemTime::now()).context(
             "what tls.crt signs leads to no root in ca.crt. It must be in date and followed by any intermediates, and its root must \
-             be in ca.crt. Its subject must not repeat an attribute such as DC, and no CA above it may constrain URI names"
-        );
+             be in ca.crt and in date. Its subject must not repeat an attribute such as DC, and no CA above it may constrain URI names",
+        )?;
         Ok(signer)
     }
 
@@ -159,7 +157,7 @@ impl Signer {
         let now = SystemTime::now();
         ensure!(
             now < self.not_after,
-            "tls.crt ended at {}",
+            "tls.crt, or a CA above it, ended at {}",
             humantime::format_rfc3339_seconds(self.not_after)
         );
         let mut params = CertificateParams::default();
@@ -236,7 +234,7 @@ mod tests {
         let leaf = sign(&authority, &params, &new_key()).unwrap();
         assert_eq!(leaf.names, [IDENTITY]);
         assert!(leaf.not_after <= SystemTime::now() + LIFETIME / 2);
-        assert!(authority.problem().unwrap().contains("its tls.crt ends at"));
+        assert!(authority.problem().unwrap().contains("its tls.crt, or a CA above that, ends at"));
 
         let other_type = sign(&authority, &params, &KeyPair::generate_for(&PKCS_ED25519).unwrap());
         assert!(other_type.unwrap_err().message().contains("P-256"));
@@ -273,6 +271,27 @@ mod tests {
             assert!(error.contains(cause), "{error}");
             assert_eq!(authority.signers().borrow().texts[0], cert);
         }
+    }
+
+    #[test]
+    fn a_root_that_ends_before_the_signer_limits_it_and_one_that_has_ended_is_refused() {
+        let under = |(root, root_key): &(String, String)| {
+            let (mut params, key) = (CertificateParams::default(), new_key());
+            params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+            let issuer = Issuer::from_ca_cert_pem(root, KeyPair::from_pem(root_key).unwrap()).unwrap();
+            open([&params.signed_by(&key, &issuer).unwrap().pem(), &key.serialize_pem(), root]).1
+        };
+        let authority = under(&ca("soon", LIFETIME / 2)).unwrap();
+        let leaf = sign(&authority, &CertificateParams::default(), &new_key()).unwrap();
+        assert!(leaf.not_after <= SystemTime::now() + LIFETIME / 2);
+        assert!(authority.problem().unwrap().contains("ends at"));
+
+        let (mut params, key) = (CertificateParams::default(), new_key());
+        params.distinguished_name.push(DnType::CommonName, "ended");
+        (params.is_ca, params.not_after) =
+            (IsCa::Ca(BasicConstraints::Unconstrained), (SystemTime::now() - SKEW).into());
+        let error = under(&(params.self_signed(&key).unwrap().pem(), key.serialize_pem())).err().unwrap();
+        assert!(format!("{error:#}").contains("in ca.crt and in date"), "{error:#}");
     }
 
     #[test]

@@ -14,6 +14,7 @@ use tonic::Status;
 
 use super::Mesh;
 use super::authentication::Caller;
+use super::authority::MAX_CSR_BYTES;
 
 impl Mesh {
     pub(crate) fn add_certificate_method(self: Arc<Self>, router: Router) -> Router {
@@ -30,7 +31,7 @@ impl Mesh {
     async fn open_certificates(&self, request: Request) -> Result<Response, Status> {
         let (headers, extensions) = (request.headers().clone(), request.extensions().clone());
         let timed_out = |_| Status::deadline_exceeded(format!("no request within {FIRST_REQUEST:?}"));
-        let mut inbound = Inbound::of(request);
+        let mut inbound = Inbound::of(request).limited_to(2 * MAX_CSR_BYTES);
         let message = tokio::time::timeout(FIRST_REQUEST, inbound.next()).await.map_err(timed_out)??;
         let message = CertificateRequest::decode(
             message.ok_or_else(|| Status::invalid_argument("there is no request"))?,
@@ -43,7 +44,7 @@ impl Mesh {
         let caller = self.authenticator.authenticate(&headers, &extensions).await?;
         if matches!(caller, Caller::Consul { is_proven: false, .. }) {
             return Err(Status::unauthenticated(
-                "a certificate is signed only for a Consul token, which needs Consul's ACLs; without them, take it from Consul",
+                "a certificate is signed only for a Consul token, which needs Consul's ACLs, and `acl.default_policy = \"deny\"` on the agent that this replica asks; without them, take it from Consul",
             ));
         }
         let mut signers = authority.signers();

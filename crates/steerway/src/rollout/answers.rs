@@ -39,7 +39,7 @@ impl AnswerService {
     fn open(self, request: Request) -> Response {
         let going_away = internal::going_away(request.extensions());
         let identities = internal::identities(request.extensions()).to_vec();
-        let inbound = Inbound::of(request);
+        let inbound = Inbound::of(request).limited_to(MAX_MESSAGE_BYTES);
         grpc::stream(stream::once(async move {
             tokio::select! {
                 Err(status) = self.read(inbound, &identities) => Err(status),
@@ -55,11 +55,6 @@ impl AnswerService {
             timeout(FIRST_REQUEST, inbound.next()).await.map_err(timed_out)??.ok_or(Status::ok(""))?;
         let [proxy, listener] = identify(&message).map_err(malformed)?.map(String::from);
         loop {
-            if message.len() > MAX_MESSAGE_BYTES {
-                return Err(Status::out_of_range(format!(
-                    "a message of an access log may have {MAX_MESSAGE_BYTES} bytes"
-                )));
-            }
             // What an Envoy reports can halt a change, so only one that may take the proxy's view is heard.
             if !self.replica.may_take_view(&proxy, identities) {
                 return Err(Status::permission_denied(

@@ -10,6 +10,15 @@ use tonic::Code;
 
 use super::*;
 
+/// `steerway` with 512 MiB of data and a minute of CPU.
+pub(crate) fn limited() -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -d 524288 && ulimit -t 60 && exec "$@""#, "sh", STEERWAY]);
+    // Thread stacks count towards that limit, and by default there is a thread for each core.
+    command.env("TOKIO_WORKER_THREADS", "2");
+    command
+}
+
 struct LimitedServer {
     lab: Lab,
     serve: Serve,
@@ -18,13 +27,9 @@ struct LimitedServer {
 }
 
 impl LimitedServer {
-    /// Limits the server to 512 MiB of data and a minute of CPU.
     async fn start() -> Self {
         let lab = Lab::with("services: {web: {}}");
-        let mut command = Command::new("sh");
-        command.args(["-c", r#"ulimit -d 524288 && ulimit -t 60 && exec "$@""#, "sh", STEERWAY, "serve"]);
-        // Thread stacks count towards that limit, and by default there is a thread for each core.
-        let serve = Serve::run(command.arg(lab.folder.path()).env("TOKIO_WORKER_THREADS", "2")).await;
+        let serve = Serve::run(limited().arg("serve").arg(lab.folder.path())).await;
         let mut bystander = status::client_with_id(serve.xds, "bystander").await;
         bystander.fetch(EDS, &["web"]).await;
         Self { lab, serve, bystander, port: 0 }
@@ -209,4 +214,57 @@ async fn the_agent_bounds_a_clients_names() {
     let names = |round| (0..20_000).map(|n| format!("{round}{n:01000}")).collect();
     client.send_all((0..5).map(|round| subscription(EDS.url(), names(round)).encode_to_vec())).await;
     assert_has(client.receive().await.unwrap_err().message(), &["too many unknown names"]);
+}
+
+/// The message with which a call ends, once it has announced a request of `length` bytes.
+async fn refusal_of_length(server: SocketAddr, path: &str, length: u32) -> String {
+    let (response, mut upload) =
+        testkit::faults::callers::Grpc::to(server).await.open(path, &[]).await.unwrap();
+    upload.send_data([&[0][..], &length.to_be_bytes()].concat().into(), false).unwrap();
+    let (head, mut body) = testkit::within("a response", response).await.unwrap().into_parts();
+    while let Some(Ok(_)) = testkit::within("its end", body.data()).await {}
+    let ending = body.trailers().await.ok().flatten().unwrap_or(head.headers);
+    ending["grpc-message"].to_str().unwrap().replace("%20", " ")
+}
+
+#[tokio::test]
+async fn a_load_report_an_access_log_or_a_csr_past_its_limit_is_refused_before_it_is_read() {
+    use steerway_xds::internal::{ALS_PATH, CERTIFICATE_PATH, LRS_PATH};
+
+    let lab = Lab::with("services: {web: {}}");
+    let mut command = limited();
+    command.args([
+        "serve",
+        "--mesh",
+        "--consul",
+        &lab.at(8500).to_string(),
+        "--listen",
+        &lab.at(18000).to_string(),
+    ]);
+    let serve = Serve::run(command.arg(lab.folder.path()).env("XDG_STATE_HOME", lab.home.path())).await;
+    let agent = lab.agent(&[]).await;
+    for (server, path, limit) in [
+        (serve.xds, LRS_PATH, 32 << 20),
+        (serve.xds, ALS_PATH, 4 << 20),
+        (agent.xds, ALS_PATH, 4 << 20),
+        (serve.xds, CERTIFICATE_PATH, 8 << 10),
+    ] {
+        assert_has(
+            &refusal_of_length(server, path, limit + 1).await,
+            &[&format!("over the limit of {limit}")],
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_members_report_of_many_roots_is_refused() {
+    use steerway_xds::internal::{HeldCertificate, MemberReport};
+
+    let mut server = LimitedServer::start().await;
+    let held = HeldCertificate { trusted_roots: vec![String::new(); 200_000], ..Default::default() };
+    let mut client = status::client_with_id(server.serve.xds, "excessive").await;
+    client.fetch(EDS, &["web"]).await;
+    client.send(MemberReport { certificate: Some(held), ..Default::default() }.to_request()).await;
+    assert_has(client.receive().await.err().unwrap().message(), &["64 roots"]);
+    server.assert_still_serves().await;
 }

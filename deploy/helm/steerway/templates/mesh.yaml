@@ -169,6 +169,8 @@ webhooks:
   - name: {{ $hook }}.inject.steerway
     admissionReviewVersions: [v1]
     sideEffects: None
+    # For the containers that later webhooks add.
+    reinvocationPolicy: IfNeeded
     failurePolicy: Fail
     clientConfig:
       service: {name: {{ $name }}, namespace: {{ $.Release.Namespace | quote }}, path: {{ index $parts 0 }}}

@@ -66,8 +66,14 @@ impl ContourConfig {
         if matches!(text.trim(), "" | "null") {
             return Err("it is empty; give Contour's configuration, or `{}` if that has no settings".into());
         }
-        let documents: Vec<Value> = serde_saphyr::from_multiple(text)
-            .map_err(|error| format!("it is not YAML: {}", error.without_snippet()))?;
+        let documents: Vec<Value> =
+            serde_saphyr::from_multiple(text).map_err(|error| match error.without_snippet() {
+                serde_saphyr::Error::Budget { .. } => {
+                    "it is over the limit of 1,024 documents or 250,000 values; give only Contour's ConfigMap"
+                        .into()
+                }
+                error => format!("it is not YAML: {error}"),
+            })?;
         if documents.iter().any(|document| document.get("kind").is_some()) {
             return Self::parse_file(file_in(&documents)?)
                 .map_err(|cause| format!("its contour.yaml: {cause}"));

@@ -8,8 +8,11 @@ use base64::prelude::BASE64_STANDARD;
 use rcgen::{
     CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, KeyPair, KeyUsagePurpose, SanType,
 };
+use rustls::pki_types::PrivateKeyDer;
+use rustls::pki_types::pem::PemObject;
 use serde_json::{Value, json};
 use steerway_model::validate::pem::CertificateChain;
+use steerway_net::{certificates_in, read_small_file};
 use steerway_util::certificate::CertificateInfo;
 use x509_parser::prelude::ASN1Time;
 
@@ -38,11 +41,20 @@ impl Issuer {
         let failed = |name: &str, cause: &dyn std::fmt::Display| {
             format!("cannot use {} of --gateway-issuer: {cause}", self.0.join(name).display())
         };
-        let read = |name| std::fs::read_to_string(self.0.join(name)).map_err(|error| failed(name, &error));
-        let chain = read("tls.crt")?;
-        let key = KeyPair::from_pem(&read("tls.key")?).map_err(|error| failed("tls.key", &error))?;
+        let read = |name| read_small_file(self.0.join(name)).map_err(|error| failed(name, &error));
+        let (chain, key) = (read("tls.crt")?, read("tls.key")?);
+        // The parser's error may quote the key.
+        let pair =
+            PrivateKeyDer::from_pem_slice(key.as_bytes()).ok().and_then(|der| KeyPair::try_from(&der).ok());
+        let pair = pair.ok_or_else(|| failed("tls.key", &"it holds no key in PEM, without a passphrase"))?;
+        let first =
+            certificates_in(&chain).unwrap_or_default().into_iter().next().unwrap_or(Vec::new().into());
+        let parsed = x509_parser::parse_x509_certificate(&first);
+        if parsed.is_ok_and(|(_, own)| *own.public_key().subject_public_key.data != *pair.public_key_raw()) {
+            return Err(failed("tls.key", &"it is not the key of tls.crt"));
+        }
         let signer =
-            rcgen::Issuer::from_ca_cert_pem(&chain, key).map_err(|error| failed("tls.crt", &error))?;
+            rcgen::Issuer::from_ca_cert_pem(&chain, pair).map_err(|error| failed("tls.crt", &error))?;
         let trust = if self.0.join("ca.crt").exists() { read("ca.crt")? } else { chain.clone() };
         // Tenants can read these, so a private key in the same file must be left out.
         let public = |name, text: &str| {
@@ -87,4 +99,21 @@ fn issue(ca: &SigningCa, identity: &str) -> Result<(String, String), rcgen::Erro
     params.not_before = now - SKEW;
     params.not_after = now + LIFETIME;
     Ok((params.signed_by(&key, &ca.signer)?.pem() + &ca.chain, key.serialize_pem()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_key_of_another_certificate_is_refused() {
+        let folder = tempfile::TempDir::new().unwrap();
+        let (mut params, key) = (CertificateParams::default(), KeyPair::generate().unwrap());
+        params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        std::fs::write(folder.path().join("tls.crt"), params.self_signed(&key).unwrap().pem()).unwrap();
+        std::fs::write(folder.path().join("tls.key"), key.serialize_pem()).unwrap();
+        assert!(Issuer::open(folder.path().into()).is_ok());
+        std::fs::write(folder.path().join("tls.key"), KeyPair::generate().unwrap().serialize_pem()).unwrap();
+        assert!(Issuer::open(folder.path().into()).err().unwrap().contains("is not the key of"));
+    }
 }

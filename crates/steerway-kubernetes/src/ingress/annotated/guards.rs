@@ -1,5 +1,6 @@
 //! Who may reach a rule's backend.
 
+use k8s_openapi::ByteString;
 use steerway_model::config::formats::Loaded;
 use steerway_model::{ClientCertificates, Policies};
 use steerway_policy::Policy;
@@ -14,8 +15,9 @@ use super::{Refusal, RuleBuilder};
 use crate::ingress::host_settings::Setting;
 use crate::nginx::Config;
 use crate::nginx::access::Passwords;
+use crate::object::ObjectKey;
+use crate::secret::Secret;
 
-/// Each path of an Ingress reads the file again.
 const MAX_HTPASSWD_BYTES: usize = 256 << 10;
 
 /// No annotation and no RoutePolicy can turn these off.
@@ -106,21 +108,24 @@ impl RuleBuilder<'_, '_> {
     fn users(&mut self, passwords: &Passwords) -> Result<Users, String> {
         let key = self.claim.ingress.key.sibling(&passwords.secret);
         let secret = self.lookup.secret(&key)?;
-        let content = if passwords.is_map {
-            let line = |(user, hash): (&String, &k8s_openapi::ByteString)| {
-                format!("{user}:{}\n", String::from_utf8_lossy(&hash.0).trim().replace('\n', " "))
-            };
-            secret.data.iter().map(line).collect()
-        } else {
-            String::from_utf8_lossy(&secret.data.get("auth").ok_or("it has no key auth")?.0).into_owned()
-        };
-        if content.len() > MAX_HTPASSWD_BYTES {
-            return Err(format!("it has over {} KiB of passwords; use auth-url", MAX_HTPASSWD_BYTES >> 10));
-        }
-        // The name tells the instance of the filter from that for the same Secret in its other form.
-        let reference =
-            format!("the Secret {}{}", key.name, if passwords.is_map { " as a map" } else { "" }).into();
-        Users::new(Loaded { reference, namespace: key.namespace, content: content.into() })
-            .map_err(|error| format!("it {}; {}", error.problem, error.fix))
+        let parsed = &secret.users.0[usize::from(passwords.is_map)];
+        parsed.get_or_init(|| read_users(key, &secret, passwords.is_map)).clone()
     }
+}
+
+fn read_users(key: ObjectKey, secret: &Secret, is_map: bool) -> Result<Users, String> {
+    let text = |bytes: &ByteString| encoding_rs::UTF_8.decode(&bytes.0).0.into_owned();
+    let content: String = if is_map {
+        let line = |(user, hash)| format!("{user}:{}\n", text(hash).trim().replace('\n', " "));
+        secret.data.iter().map(line).collect()
+    } else {
+        text(secret.data.get("auth").ok_or("it has no key auth")?)
+    };
+    if content.len() > MAX_HTPASSWD_BYTES {
+        return Err(format!("it has over {} KiB of passwords; use auth-url", MAX_HTPASSWD_BYTES >> 10));
+    }
+    // The name tells the instance of the filter from that for the same Secret in its other form.
+    let reference = format!("the Secret {}{}", key.name, if is_map { " as a map" } else { "" }).into();
+    Users::new(Loaded { reference, namespace: key.namespace, content: content.into() })
+        .map_err(|error| format!("it {}; {}", error.problem, error.fix))
 }

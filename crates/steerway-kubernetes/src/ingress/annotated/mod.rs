@@ -170,7 +170,8 @@ impl RuleBuilder<'_, '_> {
     fn combined(self, mut of_route_policy: Policies) -> Result<Policies, Refusal> {
         let mut policies = self.policies;
         let own_size = steerway_policy::size(&policies);
-        if own_size.saturating_mul(self.claim.ingress.body.rules.len()) > MAX_COPIED_BYTES {
+        let copies = self.claim.ingress.body.rules.len() * (1 + self.own.host.aliases.len());
+        if own_size.saturating_mul(copies) > MAX_COPIED_BYTES {
             let cause = format!(
                 "its routes answer 500, since its annotations would take over {} MiB for all its paths; split the Ingress",
                 MAX_COPIED_BYTES >> 20

@@ -14,13 +14,21 @@ use crate::config::{Definitions, Format, Node, Reader, quoted};
 use crate::validate::pem::{CertificateChain, PrivateKey, revocation_lists};
 
 /// What a file holds. The content may be secret, so it is not hashed, and `Debug` has only its digest.
-#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, Eq, Serialize, Deserialize)]
 pub struct Loaded {
     /// As it is written.
     pub reference: Name,
     /// The namespace that `reference` is relative to. Empty in the files.
     pub namespace: Name,
     pub content: Arc<str>,
+}
+
+/// Thousands of routes may share one content.
+impl PartialEq for Loaded {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.namespace, &self.reference) == (&other.namespace, &other.reference)
+            && (Arc::ptr_eq(&self.content, &other.content) || self.content == other.content)
+    }
 }
 
 impl Hash for Loaded {

@@ -43,12 +43,13 @@ end
 ---@param handle Handle
 ---@param name string
 ---@param pinning table
-local function pin(handle, name, pinning)
+---@param exchange Exchange
+local function pin(handle, name, pinning, exchange)
   local headers = handle:headers()
   local attempts, backend = (headers:get(pinning.header) or ""):match("^(%d+) (%S+)$")
   headers:remove(pinning.header)
   local pinned = variables.kept(handle, "pinned_to")
-  if not backend or backend == pinned or variables.is_local(headers) then
+  if not backend or backend == pinned or exchange.is_local then
     return
   end
   -- After one attempt, another backend has answered only if the pinned one is gone.
@@ -70,9 +71,9 @@ return {
     end
   end,
 
-  on_response = function(handle, settings)
+  on_response = function(handle, settings, exchange)
     if settings.pinning then
-      pin(handle, settings.name, settings.pinning)
+      pin(handle, settings.name, settings.pinning, exchange)
     end
     variables.change_cookies(handle:headers(), function(cookie)
       -- The cookie of a split has a dot and more after the name.

@@ -18,7 +18,7 @@ return {
       headers:remove(settings.carrier_prefix .. name)
     end
     local status = headers:get(":status")
-    if not settings.statuses[status] or (settings.is_only_for_envoy and not variables.is_local(headers)) then
+    if not settings.statuses[status] or (settings.is_only_for_envoy and not exchange.is_local) then
       return
     end
     local is_head = request.method == "HEAD"

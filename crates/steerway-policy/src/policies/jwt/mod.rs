@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use steerway_model::config::formats::{
     CertificateFile, CookieName, File, HeaderValue, List, Loaded, MapOf, Text,
 };
-use steerway_model::config::{Config, Fields, Format, Reader, quoted};
+use steerway_model::config::{Config, Fields, Format, Node, Reader, quoted};
 use steerway_model::validate::pem::CertificateChain;
 use steerway_model::{ClusterRef, Guard};
 
@@ -108,23 +108,15 @@ impl JwtConfig {
                 "write one, such as `sub`",
             );
         }
+        if claims_to_headers.iter().any(|(_, header)| header == "authorization") {
+            reader.forbid(fields, "claims_to_headers", "names the header that has the token", "use another");
+        }
         let (jwks, node) = jwks.zip(fields.get("jwks"))?;
         let keys = if jwks.contains("://") {
             KeySet::Remote(RemoteUrl::read(&jwks, ca.as_ref(), node.span, reader)?)
         } else {
             reader.forbid(fields, "ca", "is for a `jwks` that is a URL", "remove it");
-            let mut file = File::<{ 256 << 10 }>::read(node, reader)?;
-            match key_set::public_keys(&file.content) {
-                Ok(keys) => file.content = keys.into(),
-                Err(error) => {
-                    return reader.refuse(
-                        node.span,
-                        format!("{} {}", quoted(&jwks), error.problem),
-                        error.fix,
-                    );
-                }
-            }
-            KeySet::Local(file)
+            KeySet::Local(reader.once_for_each_file(node, read_key_set)?)
         };
         Some(Jwt {
             issuer: issuer?,
@@ -134,6 +126,16 @@ impl JwtConfig {
             cookie,
             options: JwtOptions::default(),
         })
+    }
+}
+
+fn read_key_set(node: &Node, reader: &mut Reader) -> Option<Loaded> {
+    let file = File::<{ 256 << 10 }>::read(node, reader)?;
+    match key_set::public_keys(&file.content) {
+        Ok(keys) => Some(Loaded { content: keys.into(), ..file }),
+        Err(error) => {
+            reader.refuse(node.span, format!("{} {}", quoted(&file.reference), error.problem), error.fix)
+        }
     }
 }
 

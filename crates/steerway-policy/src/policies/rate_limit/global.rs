@@ -48,7 +48,7 @@ pub(super) fn unit(per: Duration) -> Option<RateLimitUnit> {
 }
 
 pub(super) fn apply_to_route(limits: &RateLimits, route: &mut EnvoyRoute<'_>) {
-    let Some(service) = limits.services().next() else { return };
+    let Some(service) = limits.services().next().filter(|_| !route.ir.backends().is_empty()) else { return };
     let proxy = route.proxy;
     for (stage, slot) in SLOTS.iter().enumerate() {
         let is_here =

@@ -38,9 +38,11 @@ pub(super) fn filters() -> [ChainFilter; 2] {
         .map(|(stage, name)| ChainFilter::disabled(stage, name, &unused))
 }
 
-/// Each with the key under which the route's metadata names it.
-fn local_limits(limits: &RateLimits) -> impl Iterator<Item = (String, &RateLimit)> {
-    limits.0.iter().enumerate().filter(|(_, limit)| limit.service.is_none()).map(
+/// Each with the key under which the route's metadata names it. Envoy asks no rate limit service for a route without
+/// a backend, so there it counts all limits itself.
+fn local_limits(route: &Route) -> impl Iterator<Item = (String, &RateLimit)> {
+    let limits = RateLimits::get(&route.policies).into_iter().flat_map(|limits| &limits.0);
+    limits.enumerate().filter(|(_, limit)| limit.service.is_none() || route.backends().is_empty()).map(
         |(index, limit)| match &limit.by {
             _ if limit.has_exemptions() => (format!("{index}/exempt"), limit),
             CountedBy::Header(name) => (format!("{index} {name}"), limit),
@@ -49,8 +51,8 @@ fn local_limits(limits: &RateLimits) -> impl Iterator<Item = (String, &RateLimit
     )
 }
 
-pub(super) fn apply_to_route(limits: &RateLimits, route: &mut EnvoyRoute<'_>) {
-    for (key, limit) in local_limits(limits) {
+pub(super) fn apply_to_route(route: &mut EnvoyRoute<'_>) {
+    for (key, limit) in local_limits(route.ir) {
         let filter = FILTERS[usize::from(limit.by.is_early())];
         route.enable_filter(filter);
         route.set_metadata(filter, &key, Kind::StringValue(bucket_name(limit)));
@@ -65,7 +67,7 @@ fn bucket_name(limit: &RateLimit) -> String {
 
 pub(super) fn apply_to_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {
     for (stage, filter) in FILTERS.into_iter().enumerate() {
-        let all = routes.iter().filter_map(|route| RateLimits::get(&route.policies)).flat_map(local_limits);
+        let all = routes.iter().flat_map(|route| local_limits(route));
         let mut keys = BTreeSet::new();
         let mut limits = HashSet::new();
         for (key, limit) in all.filter(|(_, limit)| usize::from(limit.by.is_early()) == stage) {

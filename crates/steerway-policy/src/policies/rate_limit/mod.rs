@@ -8,6 +8,8 @@ mod per_client;
 use std::sync::Arc;
 use std::time::Duration;
 
+use envoy_types::pb::envoy::config::core::v3::header_value_option::HeaderAppendAction;
+use envoy_types::pb::envoy::config::core::v3::{HeaderValue, HeaderValueOption};
 use envoy_types::pb::envoy::config::route::v3::rate_limit::action::{self, ActionSpecifier};
 use envoy_types::pb::envoy::config::route::v3::{self as api, HeaderMatcher, RouteConfiguration};
 use envoy_types::pb::google::protobuf::BoolValue;
@@ -129,8 +131,20 @@ impl Policy for RateLimits {
     }
 
     fn apply_to_envoy_route(&self, route: &mut EnvoyRoute<'_>) {
-        local::apply_to_route(self, route);
+        local::apply_to_route(route);
         global::apply_to_route(self, route);
+        // Envoy counts only the first value of a header, so the backend must get no other.
+        for name in self.changed_request_headers().into_iter().filter(|name| *name != "host") {
+            let header =
+                Some(HeaderValue { key: name.into(), value: format!("%REQ({name})%"), ..Default::default() });
+            let append_action = HeaderAppendAction::OverwriteIfExists.into();
+            if route.action().is_some() && !name.contains([':', '%']) {
+                route
+                    .output
+                    .request_headers_to_add
+                    .insert(0, HeaderValueOption { header, append_action, ..Default::default() });
+            }
+        }
     }
 
     fn apply_to_route_table(routes: &[Arc<Route>], table: &mut RouteConfiguration) {

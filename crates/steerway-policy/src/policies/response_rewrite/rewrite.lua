@@ -45,9 +45,9 @@ end
 
 ---@type Step
 return {
-  on_response = function(handle, settings)
+  on_response = function(handle, settings, exchange)
     local headers = handle:headers()
-    if variables.is_local(headers) then
+    if exchange.is_local then
       return
     end
     local location, refresh = headers:get("location"), headers:get("refresh")

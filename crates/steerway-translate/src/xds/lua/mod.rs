@@ -24,6 +24,7 @@ use super::services::ServiceView;
 
 /// The name of the filter, which is also the key of its metadata.
 pub(super) const REQUEST: &str = "steerway.request";
+const TIMEOUT_RETRY: &str = "x-envoy-is-timeout-retry";
 
 /// The filter runs nothing until a route table gives it a script.
 pub(super) fn filter() -> Lua {
@@ -36,7 +37,7 @@ pub(super) fn filter_after_timeout() -> ExtensionWithMatcher {
 
     let extension =
         |name: &str, config| Some(TypedExtensionConfig { name: name.into(), typed_config: Some(config) });
-    let header = HttpRequestHeaderMatchInput { header_name: "x-envoy-is-timeout-retry".into() };
+    let header = HttpRequestHeaderMatchInput { header_name: TIMEOUT_RETRY.into() };
     let is_true =
         StringMatcher { match_pattern: Some(MatchPattern::Exact("true".into())), ignore_case: false };
     let timed_out = predicate::MatchType::SinglePredicate(predicate::SinglePredicate {
@@ -83,14 +84,16 @@ pub(super) fn route_metadata(route: &Route, index: Option<usize>, drops_port: bo
         ("local", is_local),
         ("guarded", is_local && route.policies.has_guard()),
         ("drop_port", drops_port),
+        ("guards", route.may_refuse()),
         ("signs", route.guards_signs()),
     ];
     metadata(set_flags(flags).chain(index.map(|index| ("index".into(), Kind::NumberValue(index as f64)))))
 }
 
 /// Each header that the routes match on or change, under its name with `-` for all punctuation, with the spellings
-/// that they use. A guard's header has none. The key `:regex` says that a route matches its path by a regex, and
-/// `:signs` that one guards a path with signs. `:suspects` has the names that a client may not send even with `-`.
+/// that they use. A guard's header has none. The key `:regex` says that a route matches its path by a regex,
+/// `:guards` that one may refuse a request, and `:signs` that one guards a path with signs. `:suspects` has the names
+/// that a client may not send even with `-`, and `:matches_suspects` says that a route matches on a header that is removed.
 pub(super) fn host_metadata<'a>(
     routes: &'a [Arc<Route>],
     guard_headers: &BTreeSet<String>,
@@ -108,6 +111,10 @@ pub(super) fn host_metadata<'a>(
     // A spelling that one route only matches on must not pass for one that another changes.
     spellings.extend(by_dashed_name(&mut routes.iter().flat_map(|route| changed_headers(route))));
     spellings.extend(guard_headers.iter().map(|name| (dashed(name), BTreeSet::new())));
+    let is_removed = |name: &str| {
+        name == TIMEOUT_RETRY || spellings.get(&dashed(name)).is_some_and(|kept| !kept.contains(name))
+    };
+    let matches_suspects = routes.iter().any(|route| route.matches.header_names().any(is_removed));
     let suspects = spellings.iter().filter(|(dashed, names)| !names.contains(dashed.as_str()));
     let suspects = fields(suspects.map(|(dashed, _)| (dashed.clone(), Kind::BoolValue(true))));
     let suspects = (!suspects.fields.is_empty()).then(|| (":suspects".into(), Kind::StructValue(suspects)));
@@ -118,7 +125,12 @@ pub(super) fn host_metadata<'a>(
         )
     });
     let has_regex = routes.iter().any(|route| matches!(route.matches.path, PathMatch::Regex(_)));
-    let flags = [(":regex", has_regex), (":signs", routes.iter().any(|route| route.guards_signs()))];
+    let flags = [
+        (":regex", has_regex),
+        (":guards", routes.iter().any(|route| route.may_refuse())),
+        (":signs", routes.iter().any(|route| route.guards_signs())),
+        (":matches_suspects", matches_suspects),
+    ];
     metadata(headers.chain(set_flags(flags)).chain(suspects))
 }
 

@@ -46,7 +46,7 @@ end
 ---@param handle Handle
 ---@param reason string
 local function refuse(handle, reason)
-  handle:respond({ [":status"] = "400" }, "the path has escapes, and " .. reason .. "\n")
+  handle:respond({ [":status"] = "400" }, "the path has escapes or parameters, and " .. reason .. "\n")
 end
 
 -- The routes of one rule share a name.
@@ -65,18 +65,22 @@ local function unescape_sign(digits)
 end
 
 -- A backend may or may not decode %2F and %5C, so a request is forwarded only if both readings take one route. Other
--- signs, such as %3A, count only where decoding them leads to a guard. Returns true if the request keeps its route.
+-- signs, such as %3A, count only where decoding them leads to a guard, and so do parameters such as ;a=b, which
+-- servlet containers remove. Returns true if the request keeps its route.
 ---@param handle Handle
 ---@param headers Headers
 ---@param target string
+---@param has_lost_header boolean
 ---@return boolean?
-local function check_escapes(handle, headers, target)
+local function check_path(handle, headers, target, has_lost_header)
   local path, query = target:match("^([^?]*)(.*)$")
+  local host = handle:virtualHost():metadata()
   local has_slash, has_backslash = path:find("%%2[fF]"), path:find("%%5[cC]")
   local with_signs = path:gsub("%%(%x%x)", unescape_sign)
-  if with_signs ~= path and handle:virtualHost():metadata():get(":signs") then
-    path = with_signs
-  elseif not (has_slash or has_backslash) then
+  local has_signs = with_signs ~= path and host:get(":signs")
+  local has_escapes = has_slash or has_backslash or has_signs
+  local has_parameters = path:find(";", 1, true) and (host:get(":guards") or path:find("/%.%.?;"))
+  if not (has_escapes or has_parameters) then
     return
   end
   local metadata = handle:route():metadata()
@@ -84,19 +88,31 @@ local function check_escapes(handle, headers, target)
     return
   end
   local route = route_id(handle, metadata)
-  local decoded = path:gsub("%%2[fF]", "/"):gsub("%%5[cC]", "/"):gsub("%%2[eE]", "."):gsub("//+", "/")
+  local decoded = has_signs and with_signs or path
+  decoded = decoded:gsub("%%2[fF]", "/"):gsub("%%5[cC]", "/"):gsub("%%2[eE]", "."):gsub("//+", "/")
   if (decoded .. "/"):find("/%.%.?[/;]") then
     return refuse(handle, "decoded it has a segment . or ..")
   end
   -- A backend may decode only one of the two, and only a regex could take that reading but neither of the others.
-  if has_slash and has_backslash and handle:virtualHost():metadata():get(":regex") then
+  if has_slash and has_backslash and host:get(":regex") then
     return refuse(handle, "they are of both a slash and a backslash")
+  end
+  -- Envoy can be asked for only one other reading.
+  if has_escapes and has_parameters then
+    return refuse(handle, "it has both")
+  elseif has_parameters then
+    decoded = path:gsub(";[^/]*", ""):gsub("//+", "/")
+  end
+  -- Without that header, the path as it is written might not lead back to the first route.
+  if has_lost_header and host:get(":matches_suspects") then
+    return refuse(handle, "the request has a header that clients may not send")
   end
   headers:replace(":path", decoded .. query)
   handle:clearRouteCache()
   -- Only the first call of this makes Envoy choose the route again, and `handle:route()` keeps the first route.
   metadata = handle:metadata()
-  if route_id(handle, metadata) == route or not (has_slash or has_backslash or metadata:get("signs")) then
+  local counts = has_slash or has_backslash or metadata:get(has_parameters and "guards" or "signs")
+  if route_id(handle, metadata) == route or not counts then
     headers:replace(":path", target)
     handle:clearRouteCache()
     return true
@@ -127,15 +143,17 @@ local function prepare(handle)
       suspects[#suspects + 1] = name
     end
   end
+  local has_lost_header = false
   if suspects then
     local host = handle:virtualHost():metadata()
     for _, name in ipairs(suspects) do
       if name == TIMEOUT_RETRY or is_alias(name, host) then
         headers:remove(name)
+        has_lost_header = true
       end
     end
   end
-  local is_forwarded = target:find("%", 1, true) and check_escapes(handle, headers, target)
+  local is_forwarded = target:find("^[^?]*[%%;]") and check_path(handle, headers, target, has_lost_header)
   -- A backend may close an idle connection just as a request is sent. A retry policy cannot depend on the method.
   if SAFE_METHODS[method] then
     headers:replace("x-envoy-retry-on", "reset")

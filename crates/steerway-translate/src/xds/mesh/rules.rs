@@ -49,16 +49,19 @@ impl PortRules {
             all => all.iter().all(|(_, settings)| mode_of(*settings) == MutualTls::Permissive),
         };
         let declares_http = services.iter().any(|(_, settings)| settings.is_some_and(is_http));
+        let is_proxyless = workload.inbound == Inbound::Proxyless;
         let lists = services.iter().flat_map(|&(name, settings)| {
             let lists = match settings {
                 Some(settings) => AccessList::of(settings, &mesh.trust_domain),
                 None => vec![(AccessList::denying_all("its rules have not been read".into()), Vec::new())],
             };
-            lists.into_iter().map(move |(list, origins)| (name.clone(), list, origins))
+            lists.into_iter().map(move |(list, origins)| {
+                (name.clone(), if is_proxyless { list.for_grpc() } else { list }, origins)
+            })
         });
         Self {
             takes_plain_text: is_permissive && matches!(workload.inbound, Inbound::Captured { .. }),
-            is_http: workload.inbound == Inbound::Proxyless || (of_port.is_some() && declares_http),
+            is_http: is_proxyless || (of_port.is_some() && declares_http),
             lists: lists.collect(),
         }
     }

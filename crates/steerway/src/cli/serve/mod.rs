@@ -90,7 +90,7 @@ pub(super) struct Args {
     #[command(flatten)]
     log: LogArgs,
     #[command(flatten)]
-    sources: SourceArgs,
+    pub(super) sources: SourceArgs,
     #[command(flatten)]
     mesh: MeshServerArgs,
     #[command(flatten)]
@@ -124,7 +124,11 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
     let (rollouts, rollout_commands) = SharedRollouts::new();
     let mut shared = SharedState::new(&args, enabled, sources, rollouts, &tls, &mut registry);
     if args.sources.mesh.mesh {
-        let reviewer = if args.sources.has_kubernetes() { Some(TokenReviewer::infer().await?) } else { None };
+        let reviewer = if args.sources.has_kubernetes() {
+            Some(TokenReviewer::new(&args.sources.kubernetes.api).await?)
+        } else {
+            None
+        };
         shared.mesh = Some(Arc::new(Mesh {
             settings: args.sources.mesh.settings(),
             authenticator: Authenticator::new(reviewer, consul_authorizer),
@@ -144,7 +148,7 @@ pub(super) async fn serve(args: Args, platform: &Platform) -> Result<()> {
         &shutdown_tasks,
     )
     .await?;
-    let dns = DnsWatcher::new(args.dns_server.clone());
+    let dns = DnsWatcher::new(args.dns_server.clone(), platform);
     let recipients =
         platform.key_recipients(args.allow_user.clone(), args.insecure || args.tls_client_ca.is_some());
     let recipients = Arc::new(recipients);

@@ -338,6 +338,96 @@ fn a_connect_native_grpc_service_is_a_member_without_a_proxy() {
     });
 }
 
+#[test]
+fn a_consul_agent_that_allows_by_default_proves_no_token() {
+    in_own_network(async {
+        let dc = Datacenter::start("STEERWAY_TEST_CONSUL", &[ACLS]).await;
+        let folder = dc.folder.path();
+        let root = Authority::named("own");
+        root.write(folder, "tls");
+        fs::write(folder.join("ca.crt"), root.pem()).unwrap();
+        let flags = ["-retry-join=127.0.0.1", &format!("-data-dir={}/client", folder.display())];
+        let client = Consul::beside([127, 0, 0, 2].into(), &flags, &["acl{enabled=true}"]).await;
+        let flags = [
+            "--consul",
+            &client.url(),
+            "--mesh",
+            "--listen=127.0.0.1:18000",
+            "--mesh-ca",
+            folder.to_str().unwrap(),
+        ];
+        let serve = serve_with(&flags, &[("CONSUL_HTTP_TOKEN", &dc.server_token().await)]).await;
+        serve.ready().await;
+        let _db = dc.register("db", 1002, &[]).await;
+        let rules = r#"service "web" { policy = "write" } service "db-sidecar-proxy" { policy = "read" }"#;
+        dc.consul.call("PUT", "/v1/acl/policy", json!({"Name": "web", "Rules": rules})).await;
+        let token = dc.consul.call("PUT", "/v1/acl/token", json!({"Policies": [{"Name": "web"}]})).await;
+        let impostor =
+            dc.start_sidecar("db", &["--certificate-from=server"], token["SecretID"].as_str().unwrap()).await;
+        impostor.process.logs("acl.default_policy").await;
+    });
+}
+
+#[test]
+fn a_denial_holds_while_another_datacenter_is_down_and_after_a_restore() {
+    in_own_network(async {
+        let dc = Datacenter::start("STEERWAY_TEST_CONSUL", &[]).await;
+        let of_its_own = ["connect{enabled=true}", "datacenter=\"dc2\"", "retry_join_wan=[\"127.0.0.1\"]"];
+        let remote = Consul::beside([127, 0, 0, 2].into(), &["-dev"], &of_its_own).await;
+        let answers = async || http::get(dc.consul.http, "/v1/catalog/services?dc=dc2").await.0 == 200;
+        until("the datacenters to be joined", answers).await;
+        let failover = json!({"*": {"Datacenters": ["dc2"]}});
+        dc.configure(json!({"Kind": "service-resolver", "Name": "db", "Failover": failover})).await;
+        let _db = dc.register("db", 1002, &[]).await;
+        remote.process.signal("STOP");
+        let serve = dc.serve(&[], "").await;
+        let _sidecar = dc.sidecar("db", &[], "").await;
+        let denial =
+            json!({"SourceName": "web", "DestinationName": "db", "SourceType": "consul", "Action": "deny"});
+        let is_denied = async || {
+            ask(&serve, &["explain", "db.connect.consul", "--from", "web"])
+                .await
+                .contains("the intention web to db")
+        };
+        dc.consul.call("POST", "/v1/connect/intentions", denial.clone()).await;
+        until("the denial", is_denied).await;
+        assert_eq!(http::get(serve.admin, "/ready").await.1, "ready\n");
+
+        // Another cluster's snapshot brings its trust domain.
+        let other = Consul::beside([127, 0, 0, 3].into(), &["-dev"], &["connect{enabled=true}"]).await;
+        let domain = testkit::eventually("its CA", async || {
+            let roots: Value =
+                serde_json::from_str(&http::get(other.http, "/v1/connect/ca/roots").await.1).ok()?;
+            roots["TrustDomain"].as_str().filter(|domain| !domain.is_empty()).map(str::to_owned)
+        })
+        .await;
+        other.call("POST", "/v1/connect/intentions", denial).await;
+        let file = dc.folder.path().join("snapshot").display().to_string();
+        for (verb, consul) in [("save", &other), ("restore", &dc.consul)] {
+            let args = ["snapshot", verb, "-http-addr", &consul.url(), &file];
+            output(Command::new(&dc.program), &args).await.unwrap();
+        }
+        let caller = format!("spiffe://{domain}/ns/default/dc/dc1/svc/web");
+        until("the denial to name the new trust domain", async || {
+            ask(&serve, &["explain", "db.connect.consul", "--from", &caller])
+                .await
+                .contains("the intention web to db")
+        })
+        .await;
+    });
+}
+
+#[tokio::test]
+async fn a_consul_without_a_ca_fails_only_the_names_of_its_mesh() {
+    let consul = Consul::start(&[]).await;
+    let serve = serve_with(&["--consul", &consul.url(), "--mesh"], &[]).await;
+    serve.ready().await;
+    let mut client = grpc_xds_client(&serve).await;
+    assert_eq!(client.fetch(EDS, &["db.connect.consul"]).await.names(), ["db.connect.consul"]);
+    assert_has(&ask(&serve, &["explain", "db.connect.consul"]).await, &["Consul has no CA"]);
+    assert_eq!(http::get(serve.admin, "/ready").await.1, "ready\n");
+}
+
 mod newer {
     use super::*;
 

@@ -209,3 +209,22 @@ async fn a_grpc_client_fails_the_calls_whose_guard_it_cannot_enforce() {
     let outcomes = client.call_with("web", 3, json!({"method": "AdminList"})).await;
     assert!(outcomes.keys().all(|outcome| outcome.contains("UNAVAILABLE")), "{outcomes:?}");
 }
+
+#[tokio::test]
+async fn neither_path_parameters_nor_a_removed_header_lead_round_a_guard() {
+    let routes = "
+      - {match: {path_below: /admin}, allow_ips: [], to: b}
+      - {match: {path_regex: '/staff/.*'}, allow_ips: [], to: b}
+      - {match: {path_below: /pub}, to: a}
+      - {match: {headers: {x-user: {regex: '.*'}}}, to: a}
+      - {match: {path_prefix: /s}, basic_auth: {users: users, user_header: x-user}, to: b}
+      - to: a";
+    let edge = Edge::start(&with_routes(routes), &[("users", HTPASSWD_SHA)]).await;
+    for path in ["/pub/..;/admin/y", "/pub/%2e%2e;/admin/y", "/admin;x/y", "/;x/admin/y"] {
+        let outcome = edge.lab.get(path, &[]).await;
+        assert!(["400", "403"].contains(&&*outcome), "{path}: {outcome}");
+    }
+    assert_eq!(edge.lab.get("/pub/a;jsessionid=1/Path", &[]).await, "/pub/a;jsessionid=1/Path");
+    assert_eq!(edge.lab.get("/s%20", &[("x-user", "1")]).await, "400");
+    assert_eq!(edge.b.requests(), 0);
+}

@@ -136,3 +136,39 @@ async fn a_silent_request_or_connection_ends_at_the_idle_timeout() {
     assert_eq!(edge.envoy.process.logged("path", "/Hang").await["flags"], "SI");
     assert_eq!(exchange(&mut edge.lab.connect_from(2, 8081).await, b"", "never").await, "");
 }
+
+#[tokio::test]
+async fn no_limit_is_avoided_by_a_second_value_a_route_without_a_backend_or_a_slow_guard() {
+    let routes = "
+      - {match: {path: /key}, rate_limit: {requests: 1, per: 1h, by: {header: x-key}}, to: a}
+      - {match: {path: /answered}, rate_limit: {requests: 1, per: 1d, service: limits}, respond: 204}
+      - {max_request_body: 1KiB, external_auth: {to: http-auth}, to: a}";
+    let Edge { lab, a, b: _b, serve: _serve, envoy } = Edge::start(&with_routes(routes), &[]).await;
+    let request = b"GET /key HTTP/1.1\r\nhost: a\r\nx-key: counted\r\nx-key: other\r\n\r\n";
+    assert_has(&exchange(&mut lab.connect_from(2, 8080).await, request, "\r\n\r\n").await, &["HTTP/1.1 200"]);
+    assert_eq!(a.last_header("x-key").unwrap(), "counted");
+    assert_eq!(lab.get("/key", &[("x-key", "counted")]).await, "429");
+    assert_eq!(outcomes(&lab, "/answered", &[], 2).await, "204 429");
+
+    let _auth = AuthServer::http(lab.at(4180)).await;
+    for (bytes, expected) in [(1000, "HTTP/1.1 200"), (60_000, "HTTP/1.1 413")] {
+        let head = "POST /Length HTTP/1.1\r\nhost: a\r\nx-key: open\r\ntransfer-encoding: chunked";
+        let request = format!("{head}\r\n\r\n{bytes:x}\r\n{}\r\n0\r\n\r\n", "x".repeat(bytes));
+        let mut stream = lab.connect_from(2, 8080).await;
+        assert_has(&exchange(&mut stream, request.as_bytes(), "\r\n\r\n").await, &[expected]);
+    }
+    envoy.assert_no_config_errors().await;
+}
+
+#[tokio::test]
+async fn a_grpc_stream_with_a_limit_on_its_body_is_never_left_waiting() {
+    let edge = Edge::start(&with_routes(" [{max_request_body: 1MiB, to: grpc}]"), &[]).await;
+    let client = testkit::faults::callers::Grpc::to(edge.lab.at(8080)).await;
+    let (response, _upload) = client.open("/a.B/Echo", &[]).await.unwrap();
+    let response = within("an answer before the request ends", response).await.unwrap();
+    let refusal = response.headers().get("grpc-message").map(|message| message.to_str().unwrap());
+    match edge.envoy.is_at_least(40).await {
+        true => assert_eq!(refusal, None),
+        false => assert_has(refusal.unwrap(), &["1.40"]),
+    }
+}

@@ -189,3 +189,22 @@ async fn a_plan_counts_the_servers_that_get_new_rules() {
     assert_eq!(plan["risks"][0]["cause"], "its xDS-enabled gRPC servers have no `authorization` any more");
     assert_eq!(plan["clients"][0]["count"], 1);
 }
+
+#[tokio::test]
+async fn a_tonic_server_runs_only_calls_that_are_posted() {
+    let lab = Lab::with(&config(""));
+    let _serve = lab.serve().await;
+    let _server = tonic_server(lab.at(9002), &lab.grpc_bootstrap(&["--service", "api"]));
+    let status_of = async |method: &str| {
+        let socket = tokio::net::TcpStream::connect(lab.at(9002)).await.ok()?;
+        let (mut sender, connection) = h2::client::handshake(socket).await.ok()?;
+        tokio::spawn(connection);
+        let request = ::http::Request::builder().method(method).uri("http://api/a.B/C");
+        let request = request.header("content-type", "application/grpc").body(()).unwrap();
+        let (response, mut upload) = sender.send_request(request, false).ok()?;
+        upload.send_data(steerway_xds::internal::framed(&[]), true).ok()?;
+        Some(response.await.ok()?.headers().get("grpc-status").cloned())
+    };
+    until("a call to be served", async || status_of("POST").await == Some(None)).await;
+    assert_eq!(status_of("PUT").await.flatten().unwrap(), "13");
+}

@@ -79,12 +79,12 @@ Envoy edge:
         token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {x-edge: {x-edge: true}}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, x-edge: {x-edge: true}}}}
         routes:
           - name: route/0
             match: {path: /inherits}
@@ -92,6 +92,7 @@ Envoy edge:
               filter_metadata:
                 steerway.error_pages: {pages: p-jke9rmCdjkipWS6x1f}
                 steerway.rate_limit: {"0": "0.0.0.0:80#0 ab2BOhtZaZk-9az_dxai", has_limit: "yes"}
+                steerway.request: {guards: true}
             request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-edge, value: "1"}}]
             response_headers_to_remove: [server]
             route:
@@ -108,6 +109,7 @@ Envoy edge:
                 forward_not_matching_preflights: false
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.brotli: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.error_pages: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.gzip: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -119,7 +121,10 @@ Envoy edge:
                     format_string: {text_format_source: {inline_string: Bieh1M26IBNKVLbyaWqP}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: _vAkJBV_EGtI0EJ2J2wV}}
+                    format_string: {text_format_source: {inline_string: R7W6tHXaLz-R7W_US4lf}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: R7W6tHXaLz-R7W_US4lf}}
                     object_key: steerway.max_request_body
           - name: route/1
             match: {prefix: /api.}
@@ -142,7 +147,10 @@ Envoy edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.error_pages: {pages: p-jke9rmCdjkipWS6x1f}, steerway.request: {local: true}}}
+            metadata:
+              filter_metadata:
+                steerway.error_pages: {pages: p-jke9rmCdjkipWS6x1f}
+                steerway.request: {guards: true, local: true}
             typed_per_filter_config: {steerway.error_pages: {"@type": /envoy.config.route.v3.FilterConfig}}
         typed_per_filter_config:
           steerway.error_pages: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}
@@ -195,6 +203,63 @@ Envoy edge:
                 typed_config:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.count_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              R7W6tHXaLz-R7W_US4lf:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1024}
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.count_request_body
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -203,7 +268,7 @@ Envoy edge:
         matcher_tree:
           exact_match_map:
             map:
-              _vAkJBV_EGtI0EJ2J2wV:
+              R7W6tHXaLz-R7W_US4lf:
                 matcher:
                   matcher_list:
                     matchers:
@@ -238,12 +303,8 @@ Envoy edge:
                             value_match: {safe_regex: {google_re2: {}, regex: .+}}
                   on_no_match:
                     action:
-                      name: ExecuteFilterAction
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                        typed_config:
-                          name: Buffer
-                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1024}
+                      name: SkipFilter
+                      typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
           input:
             name: FilterStateInput
             typed_config:

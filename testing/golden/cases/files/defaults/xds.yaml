@@ -70,6 +70,13 @@ Envoy edge:
                       - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
                       - /envoy.extensions.filters.http.lua.v3.Lua
                   disabled: true
+                - name: steerway.count_request_body
+                  config_discovery:
+                    config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
                 - name: steerway.basic_auth
                   config_discovery:
                     config_source: {ads: {}, initial_fetch_timeout: 0s, resource_api_version: V3}
@@ -205,7 +212,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - name: "*"
         domains: ["*"]
@@ -257,6 +264,21 @@ Envoy edge:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   TypedExtensionConfig steerway.compressor:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.count_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
       extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}

@@ -226,6 +226,7 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - {$defaults: slot, name: steerway.global_client_rate_limit}
+                - {$defaults: slot, name: steerway.count_request_body}
                 - {$defaults: slot, name: steerway.basic_auth}
                 - {$defaults: slot, name: steerway.oidc}
                 - {$defaults: slot, name: steerway.jwt}
@@ -355,16 +356,17 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: route/0
             match: {path: /note}
             direct_response: {body: {inline_string: Back at noon.}, status: 503}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: route/1
             match: {path: /cookie}
             route: {$defaults: http-route, cluster: by-cookie, hash_policy: [{cookie: {name: session}}]}
@@ -538,6 +540,7 @@ Envoy quiet:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - {$defaults: slot, name: steerway.global_client_rate_limit}
+                - {$defaults: slot, name: steerway.count_request_body}
                 - {$defaults: slot, name: steerway.basic_auth}
                 - {$defaults: slot, name: steerway.oidc}
                 - {$defaults: slot, name: steerway.jwt}
@@ -625,7 +628,7 @@ Envoy quiet:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

@@ -82,15 +82,18 @@ Envoy edge:
         token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 55653c97)}
+        source_code: {inline_string: (script c8f93ec8)}
     virtual_hosts:
       - $defaults: virtual-host
         name: app.example.com
         domains: [app.example.com]
-        metadata: {filter_metadata: {steerway.request: {":suspects": {x-email: true, x-user: true}, x-email: {}, x-user: {}}}}
+        metadata:
+          filter_metadata:
+            steerway.request: {":guards": true, ":suspects": {x-email: true, x-user: true}, x-email: {}, x-user: {}}
         routes:
           - name: route/0
             match: {path: /ips}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -103,7 +106,7 @@ Envoy edge:
           - name: route/1
             match: {path: /sha}
             direct_response: {status: 204}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
             typed_per_filter_config:
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -114,6 +117,7 @@ Envoy edge:
                     object_key: steerway.basic_auth
           - name: route/2
             match: {path: /bcrypt}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -125,6 +129,7 @@ Envoy edge:
                     object_key: steerway.basic_auth
           - name: route/3
             match: {path: /jwt}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.jwt: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -136,6 +141,7 @@ Envoy edge:
                     object_key: steerway.jwt
           - name: route/4
             match: {path: /jwks}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.jwt: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -150,7 +156,7 @@ Envoy edge:
               headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-b6cZgv3q-nonce.*"}}}]
               path: /callback
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
             typed_per_filter_config:
               steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -162,7 +168,7 @@ Envoy edge:
           - name: route/app.example.com/0
             match: {headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-b6cZgv3q-hmac.*"}}}], path: /logout}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 6.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, index: 6.0, local: true}}}
             typed_per_filter_config:
               steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -173,7 +179,7 @@ Envoy edge:
                     object_key: steerway.oidc
           - name: route/app.example.com/0
             match: {prefix: /}
-            metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 7.0}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -189,10 +195,13 @@ Envoy edge:
       - $defaults: virtual-host
         name: undiscovered.example.com
         domains: [undiscovered.example.com]
-        metadata: {filter_metadata: {steerway.request: {":suspects": {x-email: true, x-user: true}, x-email: {}, x-user: {}}}}
+        metadata:
+          filter_metadata:
+            steerway.request: {":guards": true, ":suspects": {x-email: true, x-user: true}, x-email: {}, x-user: {}}
         routes:
           - name: route/0
             match: {path: /ips}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -205,7 +214,7 @@ Envoy edge:
           - name: route/1
             match: {path: /sha}
             direct_response: {status: 204}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
             typed_per_filter_config:
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -216,6 +225,7 @@ Envoy edge:
                     object_key: steerway.basic_auth
           - name: route/2
             match: {path: /bcrypt}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -227,6 +237,7 @@ Envoy edge:
                     object_key: steerway.basic_auth
           - name: route/3
             match: {path: /jwt}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.jwt: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -238,6 +249,7 @@ Envoy edge:
                     object_key: steerway.jwt
           - name: route/4
             match: {path: /jwks}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.jwt: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -252,7 +264,7 @@ Envoy edge:
               headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-X9NUDLgq-nonce.*"}}}]
               path: /oauth2/callback
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
             typed_per_filter_config:
               steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -266,7 +278,7 @@ Envoy edge:
               headers: [{name: cookie, string_match: {safe_regex: {regex: ".*steerway-X9NUDLgq-hmac.*"}}}]
               path: /oauth2/logout
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 6.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, index: 6.0, local: true}}}
             typed_per_filter_config:
               steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -277,7 +289,7 @@ Envoy edge:
                     object_key: steerway.oidc
           - name: route/undiscovered.example.com/0
             match: {prefix: /}
-            metadata: {filter_metadata: {steerway.request: {index: 7.0}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 7.0}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.oidc: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -295,10 +307,16 @@ Envoy edge:
         domains: ["*"]
         metadata:
           filter_metadata:
-            steerway.request: {":suspects": {x-email: true, x-user: true}, x-email: {}, x-key: {x-key: true}, x-user: {}}
+            steerway.request:
+              ":guards": true
+              ":suspects": {x-email: true, x-user: true}
+              x-email: {}
+              x-key: {x-key: true}
+              x-user: {}
         routes:
           - name: route/0
             match: {path: /ips}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -311,7 +329,7 @@ Envoy edge:
           - name: route/1
             match: {path: /sha}
             direct_response: {status: 204}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
             typed_per_filter_config:
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -322,6 +340,7 @@ Envoy edge:
                     object_key: steerway.basic_auth
           - name: route/2
             match: {path: /bcrypt}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -333,6 +352,7 @@ Envoy edge:
                     object_key: steerway.basic_auth
           - name: route/3
             match: {path: /jwt}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.jwt: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -344,6 +364,7 @@ Envoy edge:
                     object_key: steerway.jwt
           - name: route/4
             match: {path: /jwks}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.jwt: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -355,6 +376,7 @@ Envoy edge:
                     object_key: steerway.jwt
           - name: route/5
             match: {path: /http}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.external_auth: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -366,6 +388,7 @@ Envoy edge:
                     object_key: steerway.external_auth
           - name: route/6
             match: {path: /grpc}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.external_auth: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -381,9 +404,12 @@ Envoy edge:
               filter_metadata:
                 steerway.client_rate_limit: {"0": "0.0.0.0:80 limited#0 s_WlU7VwwmJswc2Kfp6n", has_limit: "yes"}
                 steerway.rate_limit: {1 x-key: "0.0.0.0:80 limited#1 gER3XVGFlm6-3sgAmYnk", has_limit: "yes"}
+                steerway.request: {guards: true}
+            request_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS, header: {key: x-key, value: "%REQ(x-key)%"}}]
             route: {$defaults: http-route, cluster: web}
             typed_per_filter_config:
               steerway.client_rate_limit: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.global_rate_limit: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.rate_limit: {"@type": /envoy.config.route.v3.FilterConfig}
@@ -394,7 +420,10 @@ Envoy edge:
                     format_string: {text_format_source: {inline_string: yl3WTDKxurZlrRWSnNlP}}
                     object_key: steerway.global_rate_limit
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 4kcTnO3d0e50CBTn3i53}}
+                    format_string: {text_format_source: {inline_string: d7zfBFKfF_DA5AR-wVa_}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: d7zfBFKfF_DA5AR-wVa_}}
                     object_key: steerway.max_request_body
         typed_per_filter_config:
           steerway.client_rate_limit: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}
@@ -481,6 +510,63 @@ Envoy edge:
             typed_config:
               "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
               key: steerway.basic_auth
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.count_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              d7zfBFKfF_DA5AR-wVa_:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 10000000}
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.count_request_body
         on_no_match:
           action:
             name: ExecuteFilterAction
@@ -689,7 +775,7 @@ Envoy edge:
         matcher_tree:
           exact_match_map:
             map:
-              4kcTnO3d0e50CBTn3i53:
+              d7zfBFKfF_DA5AR-wVa_:
                 matcher:
                   matcher_list:
                     matchers:
@@ -724,12 +810,8 @@ Envoy edge:
                             value_match: {safe_regex: {google_re2: {}, regex: .+}}
                   on_no_match:
                     action:
-                      name: ExecuteFilterAction
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                        typed_config:
-                          name: Buffer
-                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 10000000}
+                      name: SkipFilter
+                      typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
           input:
             name: FilterStateInput
             typed_config:
@@ -988,7 +1070,7 @@ Envoy edge:
         token_bucket: {fill_interval: 86400s, max_tokens: 1, tokens_per_fill: 1}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 55653c97)}
+        source_code: {inline_string: (script c8f93ec8)}
     vhds: {config_source: {$defaults: ads}}
   TypedExtensionConfig steerway.basic_auth:
     typed_config:
@@ -1058,7 +1140,7 @@ Envoy edge:
                 typed_config:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
-  TypedExtensionConfig steerway.global_rate_limit:
+  TypedExtensionConfig steerway.count_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
       extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
@@ -1066,62 +1148,14 @@ Envoy edge:
         matcher_tree:
           exact_match_map:
             map:
-              yl3WTDKxurZlrRWSnNlP:
-                action:
-                  name: ExecuteFilterAction
-                  typed_config:
-                    "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                    typed_config:
-                      name: RateLimit
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.ratelimit.v3.RateLimit
-                        domain: shop
-                        failure_mode_deny: true
-                        rate_limit_service: {grpc_service: {envoy_grpc: {authority: steerway, cluster_name: rules}}}
-                        rate_limited_as_resource_exhausted: true
-                        rate_limits:
-                          - actions: [{generic_key: {descriptor_key: limit, descriptor_value: "edge 0.0.0.0:80 limited#2"}}]
-                            limit: {rate_limit: {requests_per_unit: 1000, unit: HOUR}}
-                        status_on_error: {code: ServiceUnavailable}
-                        timeout: 2s
-          input:
-            name: FilterStateInput
-            typed_config:
-              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
-              key: steerway.global_rate_limit
-        on_no_match:
-          action:
-            name: ExecuteFilterAction
-            typed_config:
-              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-              typed_config:
-                name: HTTPFault
-                typed_config:
-                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
-                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
-  TypedExtensionConfig steerway.max_request_body:
-    typed_config:
-      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
-      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
-      xds_matcher:
-        matcher_tree:
-          exact_match_map:
-            map:
-              4kcTnO3d0e50CBTn3i53:
+              d7zfBFKfF_DA5AR-wVa_:
                 matcher:
                   matcher_list:
                     matchers:
                       - on_match:
                           action:
-                            name: ExecuteFilterAction
-                            typed_config:
-                              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                              typed_config:
-                                name: HTTPFault
-                                typed_config:
-                                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
-                                  abort: {http_status: 413, percentage: {denominator: MILLION, numerator: 1000000}}
-                                  headers: [{name: content-length, invert_match: true, range_match: {end: "10000001"}}]
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
                         predicate:
                           single_predicate:
                             input:
@@ -1154,7 +1188,48 @@ Envoy edge:
             name: FilterStateInput
             typed_config:
               "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
-              key: steerway.max_request_body
+              key: steerway.count_request_body
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.global_rate_limit:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              yl3WTDKxurZlrRWSnNlP:
+                action:
+                  name: ExecuteFilterAction
+                  typed_config:
+                    "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                    typed_config:
+                      name: RateLimit
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.ratelimit.v3.RateLimit
+                        domain: shop
+                        failure_mode_deny: true
+                        rate_limit_service: {grpc_service: {envoy_grpc: {authority: steerway, cluster_name: rules}}}
+                        rate_limited_as_resource_exhausted: true
+                        rate_limits:
+                          - actions: [{generic_key: {descriptor_key: limit, descriptor_value: "edge 0.0.0.0:80 limited#2"}}]
+                            limit: {rate_limit: {requests_per_unit: 1000, unit: HOUR}}
+                        status_on_error: {code: ServiceUnavailable}
+                        timeout: 2s
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.global_rate_limit
         on_no_match:
           action:
             name: ExecuteFilterAction
@@ -1205,6 +1280,20 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_client_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.count_request_body
                   config_discovery:
                     config_source:
                       api_config_source:
@@ -1656,6 +1745,20 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_client_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.count_request_body
                   config_discovery:
                     config_source:
                       api_config_source:

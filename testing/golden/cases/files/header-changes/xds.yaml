@@ -27,7 +27,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -73,12 +73,13 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 55653c97)}
+        source_code: {inline_string: (script c8f93ec8)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {":suspects": {x-user: true}, x-user: {x_user: true}}}}
+        metadata:
+          filter_metadata: {steerway.request: {":matches_suspects": true, ":suspects": {x-user: true}, x-user: {x_user: true}}}
         routes:
           - name: route/0
             match: {headers: [{name: x-user, string_match: {exact: a}}], prefix: /}

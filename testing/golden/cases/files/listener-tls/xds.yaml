@@ -85,7 +85,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration edge/0.0.0.0:444:
     $defaults: route-table
@@ -95,7 +95,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration edge/0.0.0.0:445:
     $defaults: route-table
@@ -105,7 +105,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   RouteConfiguration edge/0.0.0.0:446:
     $defaults: route-table
@@ -115,7 +115,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts: [{$defaults: virtual-host, name: "*", domains: ["*"]}]
   Secret edge/0.0.0.0:443:
     tls_certificate:

@@ -17,7 +17,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
@@ -38,6 +38,7 @@ Envoy edge:
       - $defaults: virtual-host
         name: "*.eu.example.com"
         domains: ["*.eu.example.com"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: route/0
             match: {path: /any}
@@ -58,10 +59,11 @@ Envoy edge:
           - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: route/0
             match: {path: /any}
@@ -78,10 +80,11 @@ Envoy edge:
           - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: 10.0.0.1
         domains: [10.0.0.1, "[2001:db8::1]"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: route/0
             match: {path: /any}
@@ -98,10 +101,11 @@ Envoy edge:
           - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: route/0
             match: {path: /any}
@@ -114,4 +118,4 @@ Envoy edge:
           - name: route/1
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}

@@ -17,12 +17,12 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":regex": true, ":signs": true}}}
         routes:
           - {name: route/0, match: {path: /exact}, route: {$defaults: http-route, cluster: web}}
           - {name: route/1, match: {prefix: /prefix}, route: {$defaults: http-route, cluster: web}}
@@ -37,27 +37,27 @@ Envoy edge:
           - name: route/6
             match: {prefix: "/c/%2fd"}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true, signs: true}}}
           - name: route/6
             match: {prefix: /c/d}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: route/7
             match: {path_separated_prefix: "/e%5C"}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true, signs: true}}}
           - name: route/7
             match: {path_separated_prefix: /e}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: route/8
             match: {safe_regex: {regex: "/f%2F.+"}}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true, signs: true}}}
           - name: route/8
             match: {safe_regex: {regex: /f/.+}}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true, signs: true}}}
           - {name: route/9, match: {prefix: /}, route: {$defaults: http-route, cluster: web}}
   Cluster web:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1

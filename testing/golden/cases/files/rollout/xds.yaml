@@ -123,6 +123,7 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - {$defaults: slot, name: steerway.global_client_rate_limit}
+                - {$defaults: slot, name: steerway.count_request_body}
                 - {$defaults: slot, name: steerway.basic_auth}
                 - {$defaults: slot, name: steerway.oidc}
                 - {$defaults: slot, name: steerway.jwt}
@@ -191,7 +192,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

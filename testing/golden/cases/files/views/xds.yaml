@@ -35,7 +35,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -118,7 +118,7 @@ Envoy edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     vhds: {config_source: {$defaults: ads}}
 "Envoy edge, per-type SotW":
   Listener edge/0.0.0.0:443:
@@ -161,6 +161,20 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_client_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.count_request_body
                   config_discovery:
                     config_source:
                       api_config_source:
@@ -483,6 +497,20 @@ Envoy edge:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - name: steerway.global_client_rate_limit
+                  config_discovery:
+                    config_source:
+                      api_config_source:
+                        api_type: DELTA_GRPC
+                        grpc_services: [{envoy_grpc: {cluster_name: steerway_xds}}]
+                        set_node_on_first_message_only: true
+                        transport_api_version: V3
+                      initial_fetch_timeout: 0s
+                      resource_api_version: V3
+                    type_urls:
+                      - /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      - /envoy.extensions.filters.http.lua.v3.Lua
+                  disabled: true
+                - name: steerway.count_request_body
                   config_discovery:
                     config_source:
                       api_config_source:

@@ -17,16 +17,17 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/external/rule/0
             match: {path_separated_prefix: /external}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/missing/rule/0
             match: {path_separated_prefix: /missing}
             route:
@@ -42,26 +43,26 @@ Envoy default/edge:
           - name: httproute/default/weights/rule/2
             match: {path_separated_prefix: /zero}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/weights/rule/3
             match: {path_separated_prefix: /none}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/port/rule/0
             match: {path_separated_prefix: /port}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/kind/rule/0
             match: {path_separated_prefix: /kind}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/weights/rule/1
             match: {path_separated_prefix: /one}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Cluster web.default.svc.cluster.local:1:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1
@@ -88,16 +89,17 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/external/rule/0
             match: {path_separated_prefix: /external}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/missing/rule/0
             match: {path_separated_prefix: /missing}
             route:
@@ -115,26 +117,26 @@ Envoy default/edge:
           - name: httproute/default/weights/rule/2
             match: {path_separated_prefix: /zero}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/weights/rule/3
             match: {path_separated_prefix: /none}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/port/rule/0
             match: {path_separated_prefix: /port}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/kind/rule/0
             match: {path_separated_prefix: /kind}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/weights/rule/1
             match: {path_separated_prefix: /one}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:2}
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Cluster missing.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: missing_default_svc_cluster_local_80

@@ -29,16 +29,17 @@ Envoy default/ours:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   "RouteConfiguration default/ours/[::]:80":
     $defaults: route-table
     typed_per_filter_config:
@@ -47,16 +48,17 @@ Envoy default/ours:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   identities: [steerway://gateway/default/ours/uid-ours]
 Envoy default/refused-class:
   Listener default/refused-class/0.0.0.0:80:
@@ -87,16 +89,17 @@ Envoy default/refused-class:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   "RouteConfiguration default/refused-class/[::]:80":
     $defaults: route-table
     typed_per_filter_config:
@@ -105,16 +108,17 @@ Envoy default/refused-class:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   identities: [steerway://gateway/default/refused-class/uid-refused-class]
 Envoy default/with-parameters:
   Listener default/with-parameters/0.0.0.0:80:
@@ -145,16 +149,17 @@ Envoy default/with-parameters:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   "RouteConfiguration default/with-parameters/[::]:80":
     $defaults: route-table
     typed_per_filter_config:
@@ -163,14 +168,15 @@ Envoy default/with-parameters:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   identities: [steerway://gateway/default/with-parameters/uid-with-parameters]

@@ -17,13 +17,14 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         metadata:
-          filter_metadata: {steerway.request: {":regex": true, x-a: {x-a: true}, x-d: {x-d: true}, x-user: {x-user: true}}}
+          filter_metadata:
+            steerway.request: {":guards": true, ":regex": true, x-a: {x-a: true}, x-d: {x-d: true}, x-user: {x-user: true}}
         routes:
           - name: grpcroute/default/api/rule/2
             match: {prefix: /shop.Filters/}
@@ -67,7 +68,7 @@ Envoy default/edge:
           - name: grpcroute/default/api/rule/0
             match: {prefix: /}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Cluster api.default.svc.cluster.local:1:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: api_default_svc_cluster_local_1
@@ -134,13 +135,14 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
         metadata:
-          filter_metadata: {steerway.request: {":regex": true, x-a: {x-a: true}, x-d: {x-d: true}, x-user: {x-user: true}}}
+          filter_metadata:
+            steerway.request: {":guards": true, ":regex": true, x-a: {x-a: true}, x-d: {x-d: true}, x-user: {x-user: true}}
         routes:
           - name: grpcroute/default/api/rule/2
             match: {prefix: /shop.Filters/}
@@ -182,7 +184,7 @@ Envoy default/edge:
           - name: grpcroute/default/api/rule/0
             match: {prefix: /}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Cluster api.default.svc.cluster.local:2:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http2
     alt_stat_name: api_default_svc_cluster_local_2

@@ -17,7 +17,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -25,6 +25,7 @@ Envoy default/edge:
         metadata:
           filter_metadata:
             steerway.request:
+              ":guards": true
               x-a: {x-a: true}
               x-add: {x-add: true}
               x-by: {x-by: true}
@@ -34,7 +35,7 @@ Envoy default/edge:
           - name: httproute/default/web/rule/2
             match: {path_separated_prefix: /no-backend}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
             request_headers_to_remove: [x-a]
             response_headers_to_remove: [x-b]
           - name: httproute/default/web/rule/1
@@ -66,7 +67,7 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Cluster web.default.svc.cluster.local:1:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_1

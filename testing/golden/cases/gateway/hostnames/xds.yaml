@@ -17,11 +17,12 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/wildcard/rule/0
             match: {path_separated_prefix: /wildcard}
@@ -32,10 +33,11 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/exact/rule/0
             match: {path_separated_prefix: /e}
@@ -49,10 +51,11 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: "*.example.com"
         domains: ["*.example.com"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/wildcard/rule/0
             match: {path_separated_prefix: /wildcard}
@@ -63,10 +66,11 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: example.org
         domains: [example.org]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/exact/rule/0
             match: {path_separated_prefix: /e}
@@ -77,10 +81,11 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/no-hostnames/rule/0
             match: {path: /no-hostnames}
@@ -88,7 +93,7 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
     alt_stat_name: web_default_svc_cluster_local_80

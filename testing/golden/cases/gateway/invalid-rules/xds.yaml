@@ -17,55 +17,56 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/backend-filter/rule/0
             match: {path_separated_prefix: /backend-filter}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/external-auth/rule/0
             match: {path_separated_prefix: /external-auth}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/partly-valid-matches/rule/0
             match: {path_separated_prefix: /valid-match}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
           - name: httproute/default/host-header/rule/0
             match: {path_separated_prefix: /host-header}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/partly-valid/rule/1
             match: {path_separated_prefix: /extension}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/path-type/rule/0
             match: {path_separated_prefix: /path-type}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/new-path/rule/0
             match: {path_separated_prefix: /new-path}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/duration/rule/0
             match: {path_separated_prefix: /duration}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/session/rule/0
             match: {path_separated_prefix: /session}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/scheme/rule/0
             match: {path_separated_prefix: /scheme}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/status/rule/0
             match: {path_separated_prefix: /status}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/partly-valid/rule/0
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}

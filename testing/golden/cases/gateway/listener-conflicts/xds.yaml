@@ -41,25 +41,27 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
       - $defaults: virtual-host
         name: db.example.com
         domains: [db.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/421
             match: {prefix: /}
             direct_response: {status: 421}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table
     typed_per_filter_config:
@@ -68,17 +70,18 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   TypedExtensionConfig default/edge/0.0.0.0:443/db.example.com:
     typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: default_edge_0_0_0_0_443}
   Secret default/edge/0.0.0.0:443/default/tls:

@@ -51,19 +51,21 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 55653c97)}
+        source_code: {inline_string: (script c8f93ec8)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {":suspects": {x-user: true}, x-user: {}}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":suspects": {x-user: true}, x-user: {}}}}
         routes:
           - name: httproute/default/shop/rule/0
             match: {path_separated_prefix: /upload}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -75,14 +77,19 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: KOCxitwGZEz3AwZF6dys}}
                     object_key: steerway.basic_auth
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
           - name: httproute/default/shop/rule/1
             match: {path_separated_prefix: /admin}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.external_auth: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -98,10 +105,14 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: ePs7Y--poPcQNmNGqEj5}}
                     object_key: steerway.external_auth
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
           - name: httproute/default/shop/rule/2
             match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route:
               $defaults: http-route
               cluster: web.default.svc.cluster.local:80 (sticky)
@@ -115,6 +126,7 @@ Envoy default/edge:
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.basic_auth: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -126,7 +138,10 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: KOCxitwGZEz3AwZF6dys}}
                     object_key: steerway.basic_auth
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table
@@ -136,19 +151,21 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 55653c97)}
+        source_code: {inline_string: (script c8f93ec8)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
         name: shop.test
         domains: [shop.test]
-        metadata: {filter_metadata: {steerway.request: {":suspects": {x-user: true}, x-user: {}}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":suspects": {x-user: true}, x-user: {}}}}
         routes:
           - name: httproute/default/shop/rule/0
             match: {path_separated_prefix: /upload}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -157,13 +174,18 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: KJnb8DJ0XeJqOPaugmV6}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
           - name: httproute/default/shop/rule/1
             match: {path_separated_prefix: /admin}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.external_auth: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -176,10 +198,14 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: ePs7Y--poPcQNmNGqEj5}}
                     object_key: steerway.external_auth
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
           - name: httproute/default/shop/rule/2
             match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route:
               $defaults: http-route
               cluster: web.default.svc.cluster.local:80 (sticky)
@@ -188,6 +214,7 @@ Envoy default/edge:
                   terminal: true
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -196,7 +223,10 @@ Envoy default/edge:
                     format_string: {text_format_source: {inline_string: KJnb8DJ0XeJqOPaugmV6}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
   TypedExtensionConfig steerway.addresses:
     typed_config:
@@ -265,6 +295,63 @@ Envoy default/edge:
             typed_config:
               "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
               key: steerway.basic_auth
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.count_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              MIwl5bxGUi1BMe44_wLF:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1048576}
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.count_request_body
         on_no_match:
           action:
             name: ExecuteFilterAction
@@ -345,7 +432,7 @@ Envoy default/edge:
         matcher_tree:
           exact_match_map:
             map:
-              xuh5DS4sfp2eFtvX-ZfY:
+              MIwl5bxGUi1BMe44_wLF:
                 matcher:
                   matcher_list:
                     matchers:
@@ -380,12 +467,8 @@ Envoy default/edge:
                             value_match: {safe_regex: {google_re2: {}, regex: .+}}
                   on_no_match:
                     action:
-                      name: ExecuteFilterAction
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                        typed_config:
-                          name: Buffer
-                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1048576}
+                      name: SkipFilter
+                      typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
           input:
             name: FilterStateInput
             typed_config:
@@ -493,24 +576,25 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/shop/rule/0
             match: {path_separated_prefix: /upload}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
           - name: httproute/default/shop/rule/1
             match: {path_separated_prefix: /admin}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
           - name: httproute/default/shop/rule/2
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table
     typed_per_filter_config:
@@ -519,28 +603,30 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - {$defaults: virtual-host, name: "*", domains: ["*"]}
       - $defaults: virtual-host
         name: shop.test
         domains: [shop.test]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/shop/rule/0
             match: {path_separated_prefix: /upload}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
           - name: httproute/default/shop/rule/1
             match: {path_separated_prefix: /admin}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
           - name: httproute/default/shop/rule/2
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, local: true}}}
   Secret default/edge/0.0.0.0:443/(clients): {validation_context: {trusted_ca: {inline_string: (PEM ca.crt a62628b4)}}}
   TypedExtensionConfig steerway.addresses: (removed)
   TypedExtensionConfig steerway.basic_auth: (removed)
+  TypedExtensionConfig steerway.count_request_body: (removed)
   TypedExtensionConfig steerway.external_auth: (removed)
   TypedExtensionConfig steerway.max_request_body: (removed)
   Cluster login.default.svc.cluster.local:80: (removed)

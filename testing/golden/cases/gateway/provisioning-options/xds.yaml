@@ -21,16 +21,17 @@ Envoy default/edge.example.com:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   "TypedExtensionConfig default/edge.example.com/[::]:5432":
     typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: "default_edge_example_com_[__]_5432"}
   identities: [steerway://gateway/default/edge.example.com/uid-edge.example.com]

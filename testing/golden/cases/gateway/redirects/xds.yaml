@@ -46,11 +46,12 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/on-all/rule/1
             match: {path_separated_prefix: /https}
@@ -71,7 +72,7 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   RouteConfiguration default/edge/0.0.0.0:80:
     $defaults: route-table
     typed_per_filter_config:
@@ -80,7 +81,7 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -136,11 +137,12 @@ Envoy default/edge:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httproute/default/on-all/rule/1
             match: {path_separated_prefix: /https}
@@ -161,7 +163,7 @@ Envoy default/edge:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Secret default/edge/0.0.0.0:443/default/tls:
     tls_certificate:
       certificate_chain: {inline_string: (PEM shop.crt bb682a13)}

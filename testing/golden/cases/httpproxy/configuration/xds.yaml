@@ -153,10 +153,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -165,9 +165,11 @@ Envoy ingress:
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/blog
             match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             response_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-frame-options, value: DENY}}]
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
@@ -207,17 +209,19 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: blog.example.com
         domains: [blog.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/blog
             match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             response_headers_to_add: [{append_action: OVERWRITE_IF_EXISTS_OR_ADD, header: {key: x-frame-options, value: DENY}}]
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
@@ -234,6 +238,7 @@ Envoy ingress:
       - $defaults: virtual-host
         name: old.example.com
         domains: [old.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httpproxy/default/fallback/route/0
             match:
@@ -262,20 +267,22 @@ Envoy ingress:
                 - {key: steerway.filter_chain, string_match: {safe_regex: {regex: "old\\.example\\.com|\\(fallback\\)"}}}
               prefix: /
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: respond/421
             match: {prefix: /}
             direct_response: {status: 421}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httpproxy/default/mutual/route/0
             match:
               filter_state: [{key: steerway.filter_chain, string_match: {exact: shop.example.com (client certificates)}}]
               prefix: /
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             route:
               $defaults: http-route
               rate_limits: [{actions: [{remote_address: {}}], stage: 1}]
@@ -308,20 +315,21 @@ Envoy ingress:
               filter_state: [{key: steerway.filter_chain, string_match: {exact: shop.example.com (client certificates)}}]
               prefix: /
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: respond/421
             match: {prefix: /}
             direct_response: {status: 421}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/421
             match: {filter_state: [{key: steerway.filter_chain, string_match: {safe_regex: {regex: "[^(].*"}}}], prefix: /}
             direct_response: {status: 421}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.compressor:
     typed_config:

@@ -26,10 +26,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -38,48 +38,49 @@ Envoy ingress:
       - $defaults: virtual-host
         name: host.example.com
         domains: [host.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httpproxy/default/host/route/0
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: routes.example.com
         domains: [routes.example.com]
-        metadata: {filter_metadata: {steerway.request: {":signs": true}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":signs": true}}}
         routes:
           - name: httpproxy/default/conditions/route/1
             match: {prefix: /child/a)}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true, signs: true}}}
           - name: httpproxy/default/routes/route/3
             match: {prefix: /timeout}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/routes/route/5
             match: {prefix: /global}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/routes/route/1
             match: {prefix: /newer}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/conditions/route/0
             match: {prefix: /child}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
           - name: httpproxy/default/routes/include
             match: {prefix: /root}
             direct_response: {status: 502}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/routes/route/4
             match: {prefix: /host}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/routes/route/2
             match: {prefix: /two}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/routes/route/0
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
@@ -87,20 +88,22 @@ Envoy ingress:
       - $defaults: virtual-host
         name: secret.example.com
         domains: [secret.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: httpproxy/default/secret/route/0
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: tcp.example.com
         domains: [tcp.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig ingress/0.0.0.0:8443/secret.example.com:
     typed_config: {$defaults: tcp-log tcp-proxy, cluster: (no backend), stat_prefix: ingress_0_0_0_0_8443}

@@ -18,10 +18,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -30,7 +30,7 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*.shop.example.com"
         domains: ["*.shop.example.com"]
-        metadata: {filter_metadata: {steerway.request: {":regex": true, x-team: {x-team: true}}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":regex": true, x-team: {x-team: true}}}}
         routes:
           - name: httpproxy/default/child/route/2
             match:
@@ -65,7 +65,7 @@ Envoy ingress:
           - name: httpproxy/default/root/include
             match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}], prefix: /absent}
             direct_response: {status: 502}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/root/route/1
             match:
               headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}]
@@ -78,7 +78,7 @@ Envoy ingress:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
@@ -98,10 +98,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -110,12 +110,12 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*.shop.example.com"
         domains: ["*.shop.example.com"]
-        metadata: {filter_metadata: {steerway.request: {x-team: {x-team: true}}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, x-team: {x-team: true}}}}
         routes:
           - name: httpproxy/default/root/include
             match: {headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}], prefix: /absent}
             direct_response: {status: 502}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/child/route/0
             match:
               headers:
@@ -123,7 +123,7 @@ Envoy ingress:
                 - {name: x-team, invert_match: true, string_match: {exact: red}, treat_missing_header_as_empty: true}
               prefix: /a.b/
             direct_response: {status: 410}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httpproxy/default/root/route/1
             match:
               headers: [{name: ":authority", string_match: {safe_regex: {regex: "[^.]+(\\.[^.]+){3}"}}}]
@@ -136,7 +136,7 @@ Envoy ingress:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
 --- # step 3
 Envoy ingress:
@@ -148,10 +148,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

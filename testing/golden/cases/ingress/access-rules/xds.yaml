@@ -17,24 +17,24 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: regex.example.com
         domains: [regex.example.com]
-        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":regex": true, ":signs": true}}}
         routes:
           - name: ingress/default/closed-beside-regex
             match: {path: /secret}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/closed-beside-regex
             match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0, local: true, signs: true}}}
           - name: ingress/default/regex
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
@@ -42,7 +42,7 @@ Envoy ingress:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":regex": true, ":signs": true}}}
         routes:
           - name: ingress/default/open
             match: {path_separated_prefix: /admin/public}
@@ -50,19 +50,19 @@ Envoy ingress:
           - name: ingress/default/open
             match: {path_separated_prefix: /by-service}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0, local: true}}}
           - name: ingress/default/closed
             match: {safe_regex: {regex: "(?i)(?:/broken).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true, signs: true}}}
           - name: ingress/default/closed
             match: {safe_regex: {regex: "(?i)(?:/files/*|/files/.*).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 3.0, local: true, signs: true}}}
           - name: ingress/default/closed
             match: {path_separated_prefix: /admin}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 4.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 4.0, local: true}}}
           - name: ingress/default/open
             match: {safe_regex: {regex: "/ad.*"}}
             metadata: {filter_metadata: {steerway.request: {index: 5.0}}}
@@ -75,11 +75,12 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/closed-beside-regex
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
@@ -103,24 +104,24 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: regex.example.com
         domains: [regex.example.com]
-        metadata: {filter_metadata: {steerway.request: {":regex": true, ":signs": true}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":regex": true, ":signs": true}}}
         routes:
           - name: ingress/default/closed-beside-regex
             match: {path: /secret}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/closed-beside-regex
             match: {safe_regex: {regex: "(?i)(?:/secret|/secret).*"}}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0, local: true, signs: true}}}
           - name: ingress/default/regex
             match: {prefix: /}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
@@ -128,7 +129,7 @@ Envoy ingress:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        metadata: {filter_metadata: {steerway.request: {":regex": true}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, ":regex": true}}}
         routes:
           - name: ingress/default/open
             match: {safe_regex: {regex: "/ad.*"}}
@@ -140,7 +141,7 @@ Envoy ingress:
           - name: ingress/default/open
             match: {path_separated_prefix: /by-service}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 2.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 2.0, local: true}}}
           - name: ingress/default/open
             match: {path_separated_prefix: /admin}
             metadata: {filter_metadata: {steerway.request: {index: 3.0}}}
@@ -153,9 +154,10 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/closed-beside-regex
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}

@@ -17,31 +17,32 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/web
             match: {path: /external}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/web
             match: {path: /resource}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0, local: true}}}
           - name: ingress/default/web
             match: {path: /missing}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 2.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 2.0, local: true}}}
           - name: ingress/default/web
             match: {path: /number}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 3.0, local: true}}}
           - name: ingress/default/web
             match: {path: /twice}
             metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
@@ -49,7 +50,7 @@ Envoy ingress:
           - name: ingress/default/web
             match: {path: /name}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 5.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 5.0, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
@@ -73,23 +74,24 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/web
             match: {path: /external}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/web
             match: {path: /resource}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0, local: true}}}
           - name: ingress/default/web
             match: {path: /missing}
             metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
@@ -97,7 +99,7 @@ Envoy ingress:
           - name: ingress/default/web
             match: {path: /number}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 3.0, local: true}}}
           - name: ingress/default/web
             match: {path: /twice}
             metadata: {filter_metadata: {steerway.request: {index: 4.0}}}
@@ -105,7 +107,7 @@ Envoy ingress:
           - name: ingress/default/web
             match: {path: /name}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 5.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 5.0, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster missing.default.svc.cluster.local:80:
     $defaults: eds cluster service buffer no-limits plaintext least-request panic outliers to-http1
@@ -125,23 +127,24 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/web
             match: {path: /external}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/web
             match: {path: /resource}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0, local: true}}}
           - name: ingress/default/web
             match: {path: /missing}
             metadata: {filter_metadata: {steerway.request: {index: 2.0}}}
@@ -149,15 +152,15 @@ Envoy ingress:
           - name: ingress/default/web
             match: {path: /number}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 3.0, local: true}}}
           - name: ingress/default/web
             match: {path: /twice}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 4.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 4.0, local: true}}}
           - name: ingress/default/web
             match: {path: /name}
             direct_response: {status: 503}
-            metadata: {filter_metadata: {steerway.request: {index: 5.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 5.0, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   Cluster web.default.svc.cluster.local:80: (removed)
 gRPC:

@@ -17,10 +17,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
@@ -72,14 +72,15 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/other/web
             match: {path_separated_prefix: /a}
@@ -91,7 +92,7 @@ Envoy ingress:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"

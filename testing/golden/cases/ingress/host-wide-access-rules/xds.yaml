@@ -17,40 +17,43 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: ipv4.example.com
         domains: [ipv4.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/ipv4-only
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: master.example.com
         domains: [master.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/open
             match: {path_separated_prefix: /minion}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/open
             match: {path_separated_prefix: /any}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0, local: true}}}
           - name: respond/500
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: mtls.example.com
         domains: [mtls.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/open
             match: {path: /.well-known/acme-challenge/token}
@@ -58,19 +61,19 @@ Envoy ingress:
           - name: ingress/default/mtls
             match: {path_separated_prefix: /closed}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/open
             match: {path_separated_prefix: /open}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 2.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 2.0, local: true}}}
           - name: ingress/default/open
             match: {path_separated_prefix: /any}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {index: 3.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 3.0, local: true}}}
           - name: respond/500
             match: {prefix: /}
             direct_response: {status: 500}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: "*"

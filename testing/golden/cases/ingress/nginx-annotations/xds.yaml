@@ -33,10 +33,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: api.example.com
@@ -44,6 +44,7 @@ Envoy ingress:
         metadata:
           filter_metadata:
             steerway.request:
+              ":guards": true
               ":regex": true
               ":signs": true
               x-plan: {x-plan: true}
@@ -55,7 +56,7 @@ Envoy ingress:
             match: {safe_regex: {regex: "(?i)^(?:^/api(/|$)(.*)).*$"}}
             metadata:
               filter_metadata:
-                steerway.request: {signs: true}
+                steerway.request: {guards: true, signs: true}
                 steerway.script:
                   forward_auth:
                     always_sets_cookies: false
@@ -103,6 +104,7 @@ Envoy ingress:
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -112,11 +114,14 @@ Envoy ingress:
                     format_string: {text_format_source: {inline_string: 8dfMIW5vj3DoQRBMbzq_}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs/).*$"}}
-            metadata: {filter_metadata: {steerway.request: {signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -138,16 +143,20 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs).*$"}}
-            metadata: {filter_metadata: {steerway.request: {index: 2.0, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 2.0, signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -169,19 +178,23 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/api
             match: {prefix: /}
             direct_response: {status: 404}
             metadata:
               filter_metadata:
-                steerway.request: {guarded: true, index: 3.0, local: true}
+                steerway.request: {guarded: true, guards: true, index: 3.0, local: true}
                 steerway.script:
                   forward_auth:
                     always_sets_cookies: false
@@ -223,6 +236,7 @@ Envoy ingress:
         metadata:
           filter_metadata:
             steerway.request:
+              ":guards": true
               ":regex": true
               ":signs": true
               x-plan: {x-plan: true}
@@ -234,7 +248,7 @@ Envoy ingress:
             match: {safe_regex: {regex: "(?i)^(?:^/api(/|$)(.*)).*$"}}
             metadata:
               filter_metadata:
-                steerway.request: {signs: true}
+                steerway.request: {guards: true, signs: true}
                 steerway.script:
                   forward_auth:
                     always_sets_cookies: false
@@ -282,6 +296,7 @@ Envoy ingress:
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -291,11 +306,14 @@ Envoy ingress:
                     format_string: {text_format_source: {inline_string: 8dfMIW5vj3DoQRBMbzq_}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs/).*$"}}
-            metadata: {filter_metadata: {steerway.request: {signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -317,16 +335,20 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/docs
             match: {safe_regex: {regex: "(?i)^(?:^/docs).*$"}}
-            metadata: {filter_metadata: {steerway.request: {index: 2.0, signs: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 2.0, signs: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -348,19 +370,23 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/api
             match: {prefix: /}
             direct_response: {status: 404}
             metadata:
               filter_metadata:
-                steerway.request: {guarded: true, index: 3.0, local: true}
+                steerway.request: {guarded: true, guards: true, index: 3.0, local: true}
                 steerway.script:
                   forward_auth:
                     always_sets_cookies: false
@@ -446,6 +472,63 @@ Envoy ingress:
                 typed_config:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.count_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              MIwl5bxGUi1BMe44_wLF:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1048576}
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.count_request_body
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -454,7 +537,7 @@ Envoy ingress:
         matcher_tree:
           exact_match_map:
             map:
-              w4cJUWyaCV3LBMUo9wH0:
+              xNKopi47trNmepO3B6cb:
                 matcher:
                   matcher_list:
                     matchers:
@@ -535,18 +618,20 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: api.example.com
         domains: [api.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
+        metadata:
+          filter_metadata: {steerway.request: {":guards": true, x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}
         routes:
           - name: ingress/default/docs
             match: {path_separated_prefix: /docs}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -568,15 +653,20 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/api
             match: {path_separated_prefix: /api}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -599,6 +689,7 @@ Envoy ingress:
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -607,12 +698,15 @@ Envoy ingress:
                     format_string: {text_format_source: {inline_string: fjGjyI5kJucT5pjZj5z8}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/api
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 2.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, index: 2.0, local: true}}}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -625,10 +719,12 @@ Envoy ingress:
       - $defaults: virtual-host
         name: old.example.com
         domains: [old.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
+        metadata:
+          filter_metadata: {steerway.request: {":guards": true, x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}
         routes:
           - name: ingress/default/old
             match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -650,12 +746,16 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host

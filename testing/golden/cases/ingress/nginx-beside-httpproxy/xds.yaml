@@ -33,22 +33,26 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
         metadata:
           filter_metadata:
-            steerway.request: {user-agent: {user-agent: true}, x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}
+            steerway.request:
+              ":guards": true
+              user-agent: {user-agent: true}
+              x-real-ip: {x-real-ip: true}
+              x-scheme: {x-scheme: true}
         routes:
           - name: nginx-configmap/blocked
             match: {headers: [{name: user-agent, string_match: {safe_regex: {regex: "(?i:crawler)"}}}], prefix: /}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
             typed_per_filter_config:
               steerway.compressor: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
@@ -59,6 +63,7 @@ Envoy ingress:
                     object_key: steerway.compressor
           - name: ingress/default/docs
             match: {path_separated_prefix: /docs}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -81,12 +86,16 @@ Envoy ingress:
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
               steerway.compressor: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
                   - factory_key: envoy.string
                     format_string: {text_format_source: {inline_string: nAf4BsulPfPde5tUfBZU}}
@@ -106,7 +115,7 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
-        metadata: {filter_metadata: {steerway.request: {user-agent: {user-agent: true}}}}
+        metadata: {filter_metadata: {steerway.request: {":guards": true, user-agent: {user-agent: true}}}}
         routes:
           - name: respond/200
             match: {path: /healthz}
@@ -115,7 +124,7 @@ Envoy ingress:
           - name: nginx-configmap/blocked
             match: {headers: [{name: user-agent, string_match: {safe_regex: {regex: "(?i:crawler)"}}}], prefix: /}
             direct_response: {status: 403}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.compressor:
     typed_config:
@@ -153,6 +162,63 @@ Envoy ingress:
                 typed_config:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.count_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              MIwl5bxGUi1BMe44_wLF:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1048576}
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.count_request_body
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -161,7 +227,7 @@ Envoy ingress:
         matcher_tree:
           exact_match_map:
             map:
-              w4cJUWyaCV3LBMUo9wH0:
+              xNKopi47trNmepO3B6cb:
                 matcher:
                   matcher_list:
                     matchers:

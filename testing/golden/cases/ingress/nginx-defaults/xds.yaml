@@ -68,18 +68,20 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
+        metadata:
+          filter_metadata: {steerway.request: {":guards": true, x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}
         routes:
           - name: ingress/default/shop
             match: {prefix: /.well-known/acme-challenge/}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -101,12 +103,16 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
           - name: ingress/default/shop
             match: {prefix: /}
@@ -120,7 +126,8 @@ Envoy ingress:
       - $defaults: virtual-host
         name: slow.example.com
         domains: [slow.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
+        metadata:
+          filter_metadata: {steerway.request: {":guards": true, x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}
         routes:
           - name: ingress/default/slow
             match: {path: /files}
@@ -137,7 +144,7 @@ Envoy ingress:
             typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}}
           - name: ingress/default/slow
             match: {prefix: /files/}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -154,24 +161,32 @@ Envoy ingress:
               timeout: 300s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
                     object_key: steerway.max_request_body
           - name: ingress/default/slow
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 2.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, index: 2.0, local: true}}}
             typed_per_filter_config:
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
                     object_key: steerway.max_request_body
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
@@ -191,18 +206,20 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
+        metadata:
+          filter_metadata: {steerway.request: {":guards": true, x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}
         routes:
           - name: ingress/default/shop
             match: {prefix: /}
+            metadata: {filter_metadata: {steerway.request: {guards: true}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -227,18 +244,23 @@ Envoy ingress:
               timeout: 0s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: w4cJUWyaCV3LBMUo9wH0}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: xNKopi47trNmepO3B6cb}}
                     object_key: steerway.max_request_body
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
         name: slow.example.com
         domains: [slow.example.com]
-        metadata: {filter_metadata: {steerway.request: {x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}}
+        metadata:
+          filter_metadata: {steerway.request: {":guards": true, x-real-ip: {x-real-ip: true}, x-scheme: {x-scheme: true}}}
         routes:
           - name: ingress/default/slow
             match: {path: /files}
@@ -255,7 +277,7 @@ Envoy ingress:
             typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig}}
           - name: ingress/default/slow
             match: {prefix: /files/}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0}}}
             request_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: x-real-ip, value: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"}
@@ -275,27 +297,35 @@ Envoy ingress:
               timeout: 300s
             typed_per_filter_config:
               steerway.attempt: {"@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute, disabled: true}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
                     object_key: steerway.max_request_body
           - name: ingress/default/slow
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {guarded: true, index: 2.0, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guarded: true, guards: true, index: 2.0, local: true}}}
             response_headers_to_add:
               - append_action: OVERWRITE_IF_EXISTS_OR_ADD
                 header: {key: strict-transport-security, value: "max-age=31536000; includeSubDomains"}
             typed_per_filter_config:
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
                 on_request_headers:
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: 5t5dN_oALPsTz54GQwWv}}
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: oAkMWOwtRgo-ma3C76-J}}
                     object_key: steerway.max_request_body
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
       - $defaults: virtual-host
@@ -307,6 +337,97 @@ Envoy ingress:
             direct_response: {status: 200}
             metadata: {filter_metadata: {steerway.request: {local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
+  TypedExtensionConfig steerway.count_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              MIwl5bxGUi1BMe44_wLF:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1048576}
+              oAkMWOwtRgo-ma3C76-J:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1000000000}
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.count_request_body
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -315,7 +436,7 @@ Envoy ingress:
         matcher_tree:
           exact_match_map:
             map:
-              5t5dN_oALPsTz54GQwWv:
+              oAkMWOwtRgo-ma3C76-J:
                 matcher:
                   matcher_list:
                     matchers:
@@ -350,13 +471,9 @@ Envoy ingress:
                             value_match: {safe_regex: {google_re2: {}, regex: .+}}
                   on_no_match:
                     action:
-                      name: ExecuteFilterAction
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                        typed_config:
-                          name: Buffer
-                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1000000000}
-              w4cJUWyaCV3LBMUo9wH0:
+                      name: SkipFilter
+                      typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+              xNKopi47trNmepO3B6cb:
                 matcher:
                   matcher_list:
                     matchers:

@@ -36,14 +36,15 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com
         domains: [shop.example.com]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/redirected
             match: {path: /redirected}
@@ -52,11 +53,11 @@ Envoy ingress:
           - name: ingress/default/invalid
             match: {path: /invalid}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/refused
             match: {path: /refused}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: ingress/default/served
             match: {path: /served}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
@@ -68,11 +69,12 @@ Envoy ingress:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/redirected
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   RouteConfiguration ingress/0.0.0.0:8443:
     $defaults: route-table
@@ -82,10 +84,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: shop.example.com

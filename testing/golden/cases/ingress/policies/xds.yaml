@@ -68,6 +68,7 @@ Envoy ingress:
                   disabled: true
                   typed_config: {"@type": /envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit, stat_prefix: unused}
                 - {$defaults: slot, name: steerway.global_client_rate_limit}
+                - {$defaults: slot, name: steerway.count_request_body}
                 - {$defaults: slot, name: steerway.basic_auth}
                 - {$defaults: slot, name: steerway.oidc}
                 - {$defaults: slot, name: steerway.jwt}
@@ -157,10 +158,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -169,16 +170,18 @@ Envoy ingress:
       - $defaults: virtual-host
         name: shop.test
         domains: [shop.test]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: ingress/default/shop
             match:
               headers:
                 - {name: x-forwarded-proto, invert_match: true, string_match: {exact: https}, treat_missing_header_as_empty: true}
               prefix: /
-            metadata: {filter_metadata: {steerway.request: {drop_port: true, guarded: true, local: true}}}
+            metadata: {filter_metadata: {steerway.request: {drop_port: true, guarded: true, guards: true, local: true}}}
             redirect: {scheme_redirect: https}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -187,14 +190,18 @@ Envoy ingress:
                     format_string: {text_format_source: {inline_string: nqVqawfimZ2ISoJBkLNX}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
           - name: ingress/default/shop
             match: {prefix: /}
-            metadata: {filter_metadata: {steerway.request: {index: 1.0}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 1.0}}}
             route: {$defaults: http-route, cluster: web.default.svc.cluster.local:80}
             typed_per_filter_config:
               steerway.addresses: {"@type": /envoy.config.route.v3.FilterConfig}
+              steerway.count_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.max_request_body: {"@type": /envoy.config.route.v3.FilterConfig}
               steerway.select:
                 "@type": /envoy.extensions.filters.http.set_filter_state.v3.Config
@@ -203,7 +210,10 @@ Envoy ingress:
                     format_string: {text_format_source: {inline_string: nqVqawfimZ2ISoJBkLNX}}
                     object_key: steerway.addresses
                   - factory_key: envoy.string
-                    format_string: {text_format_source: {inline_string: xuh5DS4sfp2eFtvX-ZfY}}
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
+                    object_key: steerway.count_request_body
+                  - factory_key: envoy.string
+                    format_string: {text_format_source: {inline_string: MIwl5bxGUi1BMe44_wLF}}
                     object_key: steerway.max_request_body
         typed_per_filter_config: {steerway.script: {"@type": /envoy.config.route.v3.FilterConfig, disabled: true}}
   TypedExtensionConfig steerway.addresses:
@@ -247,6 +257,63 @@ Envoy ingress:
                 typed_config:
                   "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
                   abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
+  TypedExtensionConfig steerway.count_request_body:
+    typed_config:
+      "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
+      extension_config: {name: composite, typed_config: {"@type": /envoy.extensions.filters.http.composite.v3.Composite}}
+      xds_matcher:
+        matcher_tree:
+          exact_match_map:
+            map:
+              MIwl5bxGUi1BMe44_wLF:
+                matcher:
+                  matcher_list:
+                    matchers:
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config:
+                                "@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                header_name: content-length
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                      - on_match:
+                          action:
+                            name: SkipFilter
+                            typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
+                        predicate:
+                          single_predicate:
+                            input:
+                              name: HttpRequestHeaderMatchInput
+                              typed_config: {"@type": /envoy.type.matcher.v3.HttpRequestHeaderMatchInput, header_name: upgrade}
+                            value_match: {safe_regex: {google_re2: {}, regex: .+}}
+                  on_no_match:
+                    action:
+                      name: ExecuteFilterAction
+                      typed_config:
+                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+                        typed_config:
+                          name: Buffer
+                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1048576}
+          input:
+            name: FilterStateInput
+            typed_config:
+              "@type": /envoy.extensions.matching.common_inputs.network.v3.FilterStateInput
+              key: steerway.count_request_body
+        on_no_match:
+          action:
+            name: ExecuteFilterAction
+            typed_config:
+              "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
+              typed_config:
+                name: HTTPFault
+                typed_config:
+                  "@type": /envoy.extensions.filters.http.fault.v3.HTTPFault
+                  abort: {http_status: 503, percentage: {denominator: MILLION, numerator: 1000000}}
   TypedExtensionConfig steerway.max_request_body:
     typed_config:
       "@type": /envoy.extensions.common.matching.v3.ExtensionWithMatcher
@@ -255,7 +322,7 @@ Envoy ingress:
         matcher_tree:
           exact_match_map:
             map:
-              xuh5DS4sfp2eFtvX-ZfY:
+              MIwl5bxGUi1BMe44_wLF:
                 matcher:
                   matcher_list:
                     matchers:
@@ -290,12 +357,8 @@ Envoy ingress:
                             value_match: {safe_regex: {google_re2: {}, regex: .+}}
                   on_no_match:
                     action:
-                      name: ExecuteFilterAction
-                      typed_config:
-                        "@type": /envoy.extensions.filters.http.composite.v3.ExecuteFilterAction
-                        typed_config:
-                          name: Buffer
-                          typed_config: {"@type": /envoy.extensions.filters.http.buffer.v3.Buffer, max_request_bytes: 1048576}
+                      name: SkipFilter
+                      typed_config: {"@type": /envoy.extensions.filters.common.matcher.action.v3.SkipFilter}
           input:
             name: FilterStateInput
             typed_config:

@@ -17,16 +17,17 @@ Envoy default/named:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Secret key: {tls_certificate: {private_key: {inline_string: test}}}
   Runtime runtime: {}
   identities: [steerway://gateway/default/named/uid-named]
@@ -49,16 +50,17 @@ Envoy default/tenant:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
         domains: ["*"]
+        metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
           - name: respond/404
             match: {prefix: /}
             direct_response: {status: 404}
-            metadata: {filter_metadata: {steerway.request: {local: true}}}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
   Runtime runtime: {}
   identities: [steerway://gateway/default/tenant/uid-tenant]
 Envoy ingress:
@@ -80,10 +82,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"

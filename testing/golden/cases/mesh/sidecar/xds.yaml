@@ -17,10 +17,10 @@ Envoy ingress:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
       steerway.script:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script 8b6e7e99)}
+        source_code: {inline_string: (script b9c0c461)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -1148,7 +1148,7 @@ the sidecar of default/web:
         source_code: {inline_string: (script 509d9b53)}
       steerway.request:
         "@type": /envoy.extensions.filters.http.lua.v3.LuaPerRoute
-        source_code: {inline_string: (script ca08ad61)}
+        source_code: {inline_string: (script 4e9d035a)}
     virtual_hosts:
       - $defaults: virtual-host
         name: "*"
@@ -1363,7 +1363,8 @@ the sidecar of default/cart:
                                 - url_path:
                                     path:
                                       safe_regex:
-                                        regex: "(?is)[^/].*|.*(//|\\\\|/\\.\\.?([/;]|$)|%(2[d-f]|3[0-9]|[46][1-9a-f]|[57][0-9a]|5c|5f|7e)).*"
+                                        regex: "(?is)[^/].*|.*(//|\\\\|/\\.\\.?([/;]|$)|;|%(2[d-f]|3[0-9]|[46][1-9a-f]|[57][0-9a]|5c|5f|7e)).*"
+                                - {not_id: {url_path: {path: {safe_regex: {regex: "(?s).*"}}}}}
   TypedExtensionConfig inbound/other:
     typed_config:
       "@type": /envoy.extensions.filters.network.rbac.v3.RBAC

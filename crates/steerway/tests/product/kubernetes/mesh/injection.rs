@@ -43,6 +43,35 @@ fn a_pod_that_asks_never_runs_without_its_sidecar_and_no_other_is_held_up() {
         let excluding = annotated(pod("first"), json!({"steerway/exclude-inbound-ports": "http"}));
         assert_has(&refusal(excluding).await, &["steerway/exclude-inbound-ports"]);
 
+        let with = |field: &str, value: Value| {
+            let mut pod = pod("first");
+            pod["spec"][field] = value;
+            pod
+        };
+        assert_has(&refusal(with("dnsPolicy", json!("Default"))).await, &["cannot find the servers"]);
+        assert_has(
+            &refusal(with("nodeSelector", json!({"kubernetes.io/os": "windows"}))).await,
+            &["Windows"],
+        );
+        let mut shared = with("resources", json!({"limits": {"cpu": "2", "memory": "2Gi"}}));
+        shared["spec"]["containers"][0]["resources"] =
+            json!({"requests": {"cpu": "100m", "memory": "100Mi"}});
+        api.dry_run(&shared).await.unwrap();
+        let patient = api.dry_run(&with("terminationGracePeriodSeconds", json!(7200))).await.unwrap();
+        assert_has(&patient.to_string(), &[r#""expirationSeconds":36600"#]);
+
+        // The copy of `kubectl debug` has no annotations, and a later webhook may add a container.
+        let mut again = pod("first");
+        again["spec"] = patient["spec"].clone();
+        let added = json!({"name": "added", "image": "any", "livenessProbe": {"tcpSocket": {"port": 9000}}});
+        again["spec"]["containers"].as_array_mut().unwrap().push(added);
+        let again = api.dry_run(&again).await.unwrap();
+        assert_eq!(again["metadata"]["annotations"], patient["metadata"]["annotations"]);
+        assert_eq!(again["spec"]["containers"][0], patient["spec"]["containers"][0]);
+        assert_eq!(again["spec"]["containers"][1]["livenessProbe"]["httpGet"]["port"], 18011);
+        let probes = again["spec"]["initContainers"][1]["env"].to_string();
+        assert_has(&probes, &["readinessProbe-", "livenessProbe-", ":9000"]);
+
         let injector = api.get("/apis/apps/v1/namespaces/system/deployments/steerway-injector").await;
         api.patch(&injector, json!({"spec": {"replicas": 0}})).await;
         until("the webhook to be down", async || api.dry_run(&pod("first")).await.is_err()).await;

@@ -14,6 +14,7 @@ pub(super) enum Scenario {
     ConnectTimeout,
     SendTimeout,
     Streaming,
+    EarlyResponse,
     ConcurrencyLimit,
     PersistentAffinity,
     ChangeOnFailure,
@@ -28,6 +29,7 @@ impl Scenario {
             Self::ConnectTimeout => connect_timeout(site).await,
             Self::SendTimeout => send_timeout().await,
             Self::Streaming => streaming().await,
+            Self::EarlyResponse => early_response().await,
             Self::ConcurrencyLimit => concurrency_limit(site).await,
             Self::PersistentAffinity => persistent_affinity(site).await,
             Self::ChangeOnFailure => change_on_failure(site).await,
@@ -68,6 +70,17 @@ async fn streaming() {
     let mut stream = begin(1, "GET /Flood", "unbuffered.test", "").await;
     assert_eq!(status_of(&mut stream).await, "200");
     testkit::within("a part of the body", stream.read_exact(&mut vec![0; 4 << 20])).await.unwrap();
+}
+
+/// A response that comes during the upload is not taken for one of Envoy's own.
+async fn early_response() {
+    let mut stream = begin(1, "POST /", "early.test", "content-length: 1\r\n").await;
+    let mut head = Vec::new();
+    while !head.ends_with(b"\r\n\r\n") {
+        head.push(testkit::within("the response", stream.read_u8()).await.unwrap());
+    }
+    let head = String::from_utf8_lossy(&head);
+    assert!(head.contains("set-cookie: INGRESSCOOKIE=") && !head.contains("x-steerway"), "{head}");
 }
 
 /// A request that stays in progress, or the status that refuses it.

@@ -47,6 +47,11 @@
   needs_defaults: true
   annotations: {auth-url: 'http://login.default.svc/', auth-keepalive-share-vars: 'true'}
   requests: [{send: /, with: {x-request-id: one}, gets: 200 a, saw: {login: {x-request-id: one}, a: {x-request-id: one}}}]
+- name: slow-auth
+  annotations: {auth-url: 'http://login.default.svc/', proxy-body-size: 1k}
+  requests:
+    - {send: POST /, with: {transfer-encoding: chunked, x-login-delay-ms: '200'}, upload: 1000, gets: 200 a}
+    - {send: POST /, with: {transfer-encoding: chunked, x-login-delay-ms: '200'}, upload: 20000, gets: '413', saw: {a: {':count': '0'}}}
 - name: signin
   annotations:
     auth-url: http://login.default.svc:80$request_uri

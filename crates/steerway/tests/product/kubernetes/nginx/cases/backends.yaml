@@ -68,6 +68,7 @@
   annotations: {proxy-request-buffering: 'off'}
   requests: [{send: POST /, with: {transfer-encoding: chunked}, upload: 10, gets: 200 a, saw: {a: {transfer-encoding: chunked}}}]
 - {name: unbuffered, annotations: {proxy-buffering: 'off'}, paths: [Prefix / stream], scenario: streaming}
+- {name: early, annotations: {affinity: cookie, affinity-mode: persistent, proxy-request-buffering: 'off'}, paths: [Prefix / stream], scenario: early_response}
 - name: as-envoy-does
   annotations: {proxy-buffer-size: 32k, proxy-http-version: '1.1', connection-proxy-header: keep-alive, service-upstream: 'false'}
   requests:
