@@ -13,6 +13,10 @@ use crate::network::SimHost;
 pub(crate) const PORT: u16 = 9000;
 pub(crate) const HEADER: &str = "x-backend";
 
+pub(crate) fn zone(ip: &IpAddr) -> &'static str {
+    if matches!(ip, IpAddr::V4(ip) if ip.to_bits().is_multiple_of(2)) { "a" } else { "b" }
+}
+
 pub(crate) fn start(host: &SimHost) -> AbortOnDropHandle<()> {
     let listener = host.listen((host.ip, PORT).into());
     let ip = host.ip;

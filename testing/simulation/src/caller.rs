@@ -26,6 +26,8 @@ const REMEMBERED: usize = 4;
 pub(crate) struct SimCaller {
     pub(crate) name: &'static str,
     pub(crate) host: SimHost,
+    /// Where the servers should find it to be.
+    zone: &'static str,
     channel: Channel,
     /// Where the last calls landed.
     outcomes: Mutex<VecDeque<Result<IpAddr, Status>>>,
@@ -35,6 +37,7 @@ impl SimCaller {
     pub(crate) fn new(
         name: &'static str,
         host: SimHost,
+        zone: &'static str,
         bootstrap: BootstrapBuilder,
         delta: bool,
     ) -> Result<Self> {
@@ -42,7 +45,7 @@ impl SimCaller {
         set_network(&mut bootstrap, Some(Arc::new(host.clone())));
         let client = Client::builder(bootstrap).delta(delta).build()?;
         let channel = Channel::builder(format!("xds:///{SHOP}")).client(client).build()?;
-        Ok(Self { name, host, channel, outcomes: Mutex::default() })
+        Ok(Self { name, host, zone, channel, outcomes: Mutex::default() })
     }
 
     /// Returns only when an invariant is violated.
@@ -75,7 +78,7 @@ impl SimCaller {
     /// Checks that the last calls reached exactly the configured backends. With none, calls must fail at once.
     pub(crate) fn check_converged(&self, config: &DesiredConfig) -> Result<()> {
         let outcomes = self.outcomes.lock();
-        let expected = &config.pools[0].endpoints;
+        let expected = &config.pools[0].preferred_endpoints(Some(self.zone));
         let landed: BTreeSet<_> = outcomes.iter().flatten().copied().collect();
         let mut failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
         ensure!(

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::desired_config::{DesiredConfig, IDLE, STEADY};
+use crate::desired_config::{DesiredConfig, ServiceSource, route_path};
 
 #[derive(Clone, Default)]
 pub(crate) struct InvariantChecker(Arc<Mutex<CheckerState>>);
@@ -34,6 +34,12 @@ pub(crate) struct RunStats {
     pub(crate) edits: usize,
     pub(crate) bad_edits: usize,
     pub(crate) checked_moves: usize,
+    pub(crate) source_faults: usize,
+    /// Guarded routes whose clients were checked, once after each change of a route or a filter.
+    pub(crate) checked_guards: usize,
+    /// CSRs that named another's identity, and were signed for the sender's own.
+    pub(crate) forged_requests: usize,
+    pub(crate) reported_requests: usize,
 }
 
 impl InvariantChecker {
@@ -57,7 +63,19 @@ impl InvariantChecker {
     }
 
     pub(crate) fn count(&self, what: impl FnOnce(&mut RunStats) -> &mut usize) {
-        *what(&mut self.0.lock().stats) += 1;
+        self.add(1, what);
+    }
+
+    pub(crate) fn add(&self, count: usize, what: impl FnOnce(&mut RunStats) -> &mut usize) {
+        *what(&mut self.0.lock().stats) += count;
+    }
+
+    pub(crate) fn stats(&self) -> RunStats {
+        self.0.lock().stats
+    }
+
+    pub(crate) fn steady_service(&self) -> String {
+        self.0.lock().history.first().map(|config| config.steady.name()).unwrap_or_default()
     }
 
     pub(crate) fn record(&self, config: &DesiredConfig) {
@@ -101,16 +119,38 @@ impl InvariantChecker {
         Ok(())
     }
 
-    /// A replica that does not know a pool rightly answers with a blank.
-    pub(crate) fn check_endpoints(&self, name: &str, endpoints: &BTreeSet<IpAddr>) -> Result<()> {
-        let is_known = |config: &DesiredConfig| {
-            config.services().any(|pool| pool.name == name && pool.endpoints == *endpoints)
+    /// A client passes a route only if some configuration has let it reach that route's service. A rollout gives a new
+    /// guard to the route's last good service at once, so there the route's path counts.
+    pub(crate) fn check_admitted(&self, path: &str, cluster: &str, client: IpAddr) -> Result<()> {
+        let admits = |config: &DesiredConfig| {
+            config.services().enumerate().any(|(place, service)| {
+                let is_same =
+                    if config.has_rollouts { route_path(place) == path } else { service.name() == cluster };
+                is_same && service.admitted_clients().contains(&client)
+            })
         };
-        let may_be_blank = endpoints.is_empty() && ![IDLE, STEADY].contains(&name);
         ensure!(
-            may_be_blank || self.was_ever(is_known),
-            "it was sent {endpoints:?} as the endpoints of {name}"
+            self.was_ever(admits),
+            "it lets {client} through {path} to {cluster}, which no guard ever did"
         );
+        Ok(())
+    }
+
+    /// A replica that does not know a pool rightly answers with a blank. No failure of a source empties the steady
+    /// service, though a client that is new in a failure of DNS gets no endpoints for it.
+    pub(crate) fn check_endpoints(
+        &self,
+        name: &str,
+        endpoints: &BTreeSet<IpAddr>,
+        had_some: bool,
+    ) -> Result<()> {
+        let is_right = |config: &DesiredConfig| {
+            let may_be_blank =
+                config.steady.name() != name || config.steady.source == ServiceSource::Dns && !had_some;
+            endpoints.is_empty() && may_be_blank
+                || config.services().any(|service| service.name() == name && service.endpoints == *endpoints)
+        };
+        ensure!(self.was_ever(is_right), "it was sent {endpoints:?} as the endpoints of {name}");
         Ok(())
     }
 }

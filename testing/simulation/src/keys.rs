@@ -31,12 +31,22 @@ fn key_of(kind: &[u8], name: &str) -> Result<KeyPair> {
     Ok(KeyPair::try_from([kind, format!("{name:.<32}").as_bytes()].concat())?)
 }
 
+fn root(name: &str) -> Result<CertifiedIssuer<'static, KeyPair>> {
+    let mut params = CertificateParams::default();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params.distinguished_name.push(rcgen::DnType::CommonName, name);
+    Ok(CertifiedIssuer::self_signed(params, key_of(ED25519, name)?)?)
+}
+
+/// A root's certificate and key, in PEM.
+pub(crate) fn mesh_root(name: &str) -> Result<(String, String)> {
+    let root = root(name)?;
+    Ok((root.pem(), root.key().serialize_pem()))
+}
+
 impl KeyFactory {
     pub(crate) fn new(folder: &Path) -> Result<Self> {
-        let mut params = CertificateParams::default();
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params.distinguished_name.push(rcgen::DnType::CommonName, "the authority");
-        let authority = CertifiedIssuer::self_signed(params, key_of(ED25519, "the authority")?)?;
+        let authority = root("the authority")?;
         std::fs::write(folder.join("ca.crt"), authority.pem())?;
         Ok(Self { folder: folder.into(), authority })
     }

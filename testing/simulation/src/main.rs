@@ -7,14 +7,17 @@ mod chaos;
 mod desired_config;
 mod envoy;
 mod fleet;
+mod http;
 mod invariants;
 mod keys;
 mod log;
+mod mesh;
 mod network;
 mod process;
 mod program;
 mod runtime;
 mod seeds;
+mod sources;
 mod trial;
 
 use std::process::ExitCode;
@@ -30,6 +33,9 @@ struct Args {
     /// The first of them
     #[arg(long, default_value_t = 0)]
     from: u64,
+    /// Stop once this many have failed
+    #[arg(long, default_value_t = 10)]
+    max_failures: usize,
     /// Replay this one seed, and print its log
     #[arg(long, conflicts_with_all = ["seeds", "from"])]
     seed: Option<u64>,
@@ -52,6 +58,6 @@ fn run(args: Args) -> Result<()> {
             println!("{}", serde_json::to_string(&trial::run(seed)?)?);
             Ok(())
         }
-        None => seeds::run(args.from..args.from + args.seeds),
+        None => seeds::run(args.from..args.from + args.seeds, args.max_failures),
     }
 }

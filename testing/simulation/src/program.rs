@@ -1,6 +1,6 @@
 //! One `steerway serve` or `steerway agent`, on a platform of its own.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,22 +14,31 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::invariants::InvariantChecker;
 use crate::network::SimHost;
+use crate::sources::{SimDns, SimSources};
 
 /// The shutdown time that the manual promises, and a little.
 const STOPPING: Duration = Duration::from_millis(6100);
 
 pub(crate) struct SimProgram {
-    line: Vec<String>,
-    host: SimHost,
+    /// For its next start.
+    pub(crate) args: Vec<String>,
+    pub(crate) host: SimHost,
+    pub(crate) sources: SimSources,
     checker: InvariantChecker,
     running: Option<(Arc<SimPlatform>, AbortOnDropHandle<()>)>,
 }
 
-#[derive(Debug)]
 struct SimPlatform {
     host: SimHost,
+    dns: Arc<SimDns>,
     files_changed: Arc<Notify>,
     stop: CancellationToken,
+}
+
+impl std::fmt::Debug for SimPlatform {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.host.fmt(f)
+    }
 }
 
 impl Connect for SimPlatform {
@@ -41,6 +50,10 @@ impl Connect for SimPlatform {
 impl SimulatedPlatform for SimPlatform {
     fn listen(&self, address: SocketAddr) -> Box<dyn Listen> {
         self.host.listen(address)
+    }
+
+    fn look_up<'a>(&'a self, name: &'a str) -> BoxFuture<'a, Result<(Vec<IpAddr>, Duration)>> {
+        Box::pin(self.dns.look_up(&self.host, name))
     }
 
     fn files_changed(&self) -> BoxFuture<'static, ()> {
@@ -55,10 +68,11 @@ impl SimulatedPlatform for SimPlatform {
 impl SimProgram {
     pub(crate) fn new(
         host: SimHost,
+        sources: SimSources,
         checker: InvariantChecker,
         args: impl IntoIterator<Item = String>,
     ) -> Self {
-        Self { line: ["steerway".into()].into_iter().chain(args).collect(), host, checker, running: None }
+        Self { args: args.into_iter().collect(), host, sources, checker, running: None }
     }
 
     /// Starts the program. It reads its files only when told to.
@@ -66,10 +80,13 @@ impl SimProgram {
         self.checker.note_start(self.host.ip);
         let platform = Arc::new(SimPlatform {
             host: self.host.clone(),
+            dns: self.sources.dns.clone(),
             files_changed: Default::default(),
             stop: Default::default(),
         });
-        let run = steerway::simulate(platform.clone(), self.line.clone());
+        let line = ["steerway".into()].into_iter().chain(self.args.clone()).collect();
+        let run =
+            steerway::simulate(platform.clone(), self.sources.kubernetes.client_on(&self.host).into(), line);
         let checker = self.checker.clone();
         self.running = Some((platform, checker.spawn(run)));
     }

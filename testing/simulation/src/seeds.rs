@@ -13,7 +13,6 @@ use crate::trial::{RECOVERY, TrialResult};
 const WAIT_LIMIT: Duration = Duration::from_secs(120);
 /// One seed in this many is run twice.
 const REPLAYED: u64 = 25;
-const FAILURES_SHOWN: usize = 10;
 
 async fn run_seed(seed: u64) -> Result<TrialResult> {
     let mut command = Command::new(std::env::current_exe()?);
@@ -37,15 +36,15 @@ async fn run_and_replay(seed: u64) -> Result<TrialResult> {
     Ok(outcome)
 }
 
-pub(crate) fn run(seeds: Range<u64>) -> Result<()> {
+pub(crate) fn run(seeds: Range<u64>, max_failures: usize) -> Result<()> {
     let mut passed = Vec::new();
     let mut failed = 0;
     let mut trials = stream::iter(seeds)
         .map(async |seed| (seed, run_and_replay(seed).await))
         .buffered(std::thread::available_parallelism()?.get());
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        while let Some((seed, outcome)) = trials.next().await
-            && failed < FAILURES_SHOWN
+        while failed < max_failures
+            && let Some((seed, outcome)) = trials.next().await
         {
             match outcome {
                 Ok(outcome) => passed.push(outcome),
@@ -79,6 +78,13 @@ fn summarize(passed: &mut [TrialResult]) {
         sum(|outcome| outcome.stats.edits),
         sum(|outcome| outcome.stats.bad_edits),
         sum(|outcome| outcome.stats.checked_moves),
+    );
+    println!(
+        "{} of the faults hit a source; {} guarded routes were tried, {} CSRs named another, and {} requests were reported",
+        sum(|outcome| outcome.stats.source_faults),
+        sum(|outcome| outcome.stats.checked_guards),
+        sum(|outcome| outcome.stats.forged_requests),
+        sum(|outcome| outcome.stats.reported_requests),
     );
     println!(
         "all had converged {:.1?} after the last fault at the median, and after {:.1?} in seed {}; {RECOVERY:?} are allowed",

@@ -7,20 +7,21 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use fastrand::Rng;
+use futures_util::future::OptionFuture;
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, sleep};
 
 use crate::chaos::Chaos;
 use crate::invariants::{InvariantChecker, RunStats};
 use crate::network::SimNetwork;
-use crate::{log, process, runtime};
+use crate::{log, mesh, process, runtime};
 
 /// A dead stream counts against a full replica's cap for 30 s, a client backs off for up to 6 s between attempts and
 /// may spend 5 s on a dead replica, and an old cluster lingers for up to 9 s.
 pub(crate) const RECOVERY: Duration = Duration::from_secs(50);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 /// About twice the most that has been seen, for all processes together.
-const BOUND: PeakUsage = PeakUsage { tasks: 250, sockets: 125, heap_kib: 9 << 10 };
+const BOUND: PeakUsage = PeakUsage { tasks: 600, sockets: 300, heap_kib: 24 << 10 };
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct TrialResult {
@@ -62,6 +63,7 @@ pub(crate) fn run(seed: u64) -> Result<TrialResult> {
 }
 
 async fn run_seed(seed: u64, folder: &Path) -> Result<TrialResult> {
+    process::start_wall_clock();
     log::start();
     let mut random = Rng::with_seed(!seed);
     let checker = InvariantChecker::default();
@@ -70,8 +72,10 @@ async fn run_seed(seed: u64, folder: &Path) -> Result<TrialResult> {
     let chaos = Arc::new(Chaos::new(folder, network.clone(), checker.clone(), random)?);
     let _calls: Vec<_> =
         chaos.fleet.callers.iter().map(|caller| checker.spawn(caller.clone().run())).collect();
+    let forgeries = chaos.fleet.forger.as_ref().map(|forger| forger.run(&chaos.fleet.members, &checker));
     let recovery = tokio::select! {
         Err(error) = watch(&chaos, &checker, &network, &mut peak) => return Err(error),
+        Some(Err(error)) = OptionFuture::from(forgeries) => return Err(error),
         recovery = recover(chaos.clone()) => recovery?,
     };
     Ok(TrialResult { seed, trace: network.packets.trace(), recovery, stats: checker.result()?, peak })
@@ -87,7 +91,14 @@ async fn recover(chaos: Arc<Chaos>) -> Result<Duration> {
             held => {
                 held.with_context(|| format!("{RECOVERY:?} after the last fault"))?;
                 let recovery = stopped.elapsed();
-                return chaos.check_halt(&config).await.map(|()| recovery);
+                let rest = async {
+                    if config.has_rollouts {
+                        chaos.check_halt(&config).await
+                    } else {
+                        chaos.check_load(&config).await
+                    }
+                };
+                return tokio::try_join!(rest, chaos.check_rotation()).map(|_| recovery);
             }
         }
     }
@@ -103,6 +114,7 @@ async fn watch(
         sleep(CHECK_INTERVAL).await;
         checker.result()?;
         chaos.check_last_good()?;
+        mesh::check_members(&chaos.fleet.members)?;
         peak.tasks = peak.tasks.max(tokio::runtime::Handle::current().metrics().num_alive_tasks());
         peak.sockets = peak.sockets.max(network.open_sockets());
         peak.heap_kib = peak.heap_kib.max(process::heap_kib());

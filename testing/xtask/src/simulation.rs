@@ -11,7 +11,7 @@ use crate::shell::{cargo, output, root, run, target_dir};
 /// What CI runs, and where each incident must show.
 const QUICK_SEEDS: &str = "--seeds=200";
 
-/// A bug that was once in somebody's production, as edits of our source.
+/// A bug that an invariant must catch, as edits of our source.
 struct Incident {
     name: &'static str,
     /// A file under `crates`, a text that is there once, and what takes its place.
@@ -50,6 +50,41 @@ const INCIDENTS: &[Incident] = &[
             "self.store.load(has_rollouts).await?.drain(..0) {",
         )],
     },
+    Incident {
+        name: "guards: a route that is ahead of its guard lets everyone through",
+        edits: &[
+            (
+                "steerway-policy/src/filters.rs",
+                "let unknown = run(&abort(503));",
+                "let unknown = matcher::skip();",
+            ),
+            (
+                "steerway-server/src/protocol/filter_readiness.rs",
+                "_ if !is_pending =>",
+                "_ if !is_pending || !limit.is_zero() =>",
+            ),
+        ],
+    },
+    Incident {
+        name: "identities: a token for another audience is accepted",
+        edits: &[(
+            "steerway-kubernetes/src/mesh/token_review.rs",
+            "!= true || !has_audience",
+            "!= true && !has_audience",
+        )],
+    },
+    Incident {
+        name: "sources: a watch whose history is gone never lists again",
+        edits: &[(
+            "steerway-kubernetes/src/watch/mod.rs",
+            "if error.has_code(410)",
+            "if error.has_code(499)",
+        )],
+    },
+    Incident {
+        name: "load: a report is counted twice",
+        edits: &[("steerway/src/load/table.rs", "*total += counts;", "*total += counts; *total += counts;")],
+    },
 ];
 
 #[derive(clap::Args)]
@@ -57,17 +92,19 @@ pub(crate) struct Args {
     /// The seeds that CI runs, in the build of the tests
     #[arg(long)]
     quick: bool,
-    /// Put the fault of each of four incidents back into a copy of the source, and see it caught
-    #[arg(long, conflicts_with = "quick")]
-    incidents: bool,
+    /// Put each of eight bugs into a copy of the source, and see it caught; or those whose names start so
+    #[arg(long, conflicts_with = "quick", value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
+    incidents: Option<String>,
     /// `--seeds N`, `--from N`, or `--seed N` to replay one
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     rest: Vec<String>,
 }
 
 pub(crate) fn simulate(Args { quick, incidents, mut rest }: Args) -> Result<()> {
-    if incidents {
-        return INCIDENTS.iter().try_for_each(Incident::reproduce);
+    if let Some(start) = incidents {
+        let chosen: Vec<_> = INCIDENTS.iter().filter(|incident| incident.name.starts_with(&start)).collect();
+        ensure!(!chosen.is_empty(), "no incident's name starts with `{start}`");
+        return chosen.into_iter().try_for_each(Incident::reproduce);
     }
     // With the examples, the dependencies get the tests' features, and so the tests' build is reused.
     let (build, folder) = match quick {
@@ -115,7 +152,10 @@ impl Incident {
         let build = ["build", "--locked", "--quiet", "--package", "simulation", "--target-dir"];
         run(cargo().current_dir(&copy).args(build).arg(&home))?;
 
-        let printed = Command::new(home.join("debug/simulation")).arg(QUICK_SEEDS).output()?.stdout;
+        let printed = Command::new(home.join("debug/simulation"))
+            .args([QUICK_SEEDS, "--max-failures=1"])
+            .output()?
+            .stdout;
         let printed = String::from_utf8_lossy(&printed);
         let first = printed.lines().find(|line| line.starts_with("seed "));
         println!("caught by {}", first.with_context(|| format!("the simulation has missed it:\n{printed}"))?);

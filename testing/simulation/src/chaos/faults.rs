@@ -8,6 +8,7 @@ use tokio::time::sleep;
 
 use super::Chaos;
 use crate::network::{FOREVER, SimHost};
+use crate::sources::{Failure, SimSources};
 
 impl Chaos {
     fn any_replica(&self) -> usize {
@@ -16,7 +17,9 @@ impl Chaos {
 
     fn any_host(&self) -> &SimHost {
         let clients = self.fleet.client_hosts();
-        if self.chance(40) {
+        if self.scenario.has_sources && self.chance(20) {
+            self.sources.hosts()[self.index(3)]
+        } else if self.chance(40) {
             &self.fleet.replicas[self.any_replica()].host
         } else {
             clients[self.index(clients.len())]
@@ -32,6 +35,12 @@ impl Chaos {
         self.checker.count(|stats| &mut stats.faults);
         let host = self.any_host();
         let span = self.span();
+        if self.scenario.has_sources && self.chance(25) {
+            return self.break_source(span).await;
+        }
+        if self.scenario.has_mesh && self.chance(20) {
+            return self.restart_member(self.index(self.fleet.members.len()), span / 4).await;
+        }
         match self.index(12) {
             0 => {
                 tracing::info!(?host, ?span, "FAULT: a host is cut off");
@@ -79,6 +88,34 @@ impl Chaos {
         Ok(())
     }
 
+    async fn break_source(&self, span: Duration) -> Result<()> {
+        self.checker.count(|stats| &mut stats.source_faults);
+        let SimSources { kubernetes, consul, dns, .. } = &self.sources;
+        let outages = [("Kubernetes", &kubernetes.outage), ("Consul", &consul.outage), ("DNS", &dns.outage)];
+        match self.index(9) {
+            0 => {
+                tracing::info!("FAULT: the API server restarts, and has no history");
+                kubernetes.compact();
+            }
+            1 => {
+                tracing::info!("FAULT: etcd is restored");
+                kubernetes.restore();
+            }
+            2 => {
+                tracing::info!("FAULT: Consul is restored");
+                consul.restore();
+            }
+            _ => {
+                let (source, outage) = outages[self.index(outages.len())];
+                let failure = Failure::ALL[self.index(Failure::ALL.len())];
+                tracing::info!(source, ?failure, ?span, "FAULT: a source fails");
+                outage.begin(failure, span);
+                sleep(span).await;
+            }
+        }
+        Ok(())
+    }
+
     /// Replays the first two incidents, each in a part of the runs.
     pub(super) fn inject_final_faults(&self) {
         if self.chance(25) {
@@ -99,6 +136,9 @@ impl Chaos {
         sleep(self.up_to(1500)).await;
         match process.checked_sub(self.fleet.replicas.len()) {
             None => return self.start_replica(process).await,
+            Some(client) if client >= self.fleet.proxies.len() => {
+                self.fleet.members[client - self.fleet.proxies.len()].agent.lock().start();
+            }
             Some(proxy) => {
                 self.fleet.proxies[proxy].agent.iter().for_each(|agent| agent.lock().start());
                 self.start_envoy(proxy);

@@ -2,6 +2,8 @@
 
 mod edits;
 mod faults;
+mod load;
+mod mesh;
 mod rollouts;
 
 use std::path::Path;
@@ -12,29 +14,35 @@ use anyhow::Result;
 use fastrand::Rng;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
+use tokio_util::task::AbortOnDropHandle;
 
 use self::edits::Editor;
-use crate::desired_config::DesiredConfig;
-use crate::fleet::SimFleet;
+use crate::desired_config::{DesiredConfig, Scenario};
+use crate::fleet::{FleetBuilder, SimFleet};
 use crate::invariants::InvariantChecker;
 use crate::keys::KeyFactory;
 use crate::network::SimNetwork;
+use crate::sources::SimSources;
 
 /// Faults begin for this long. Each then runs its course.
 const SPAN: Duration = Duration::from_secs(20);
 
 pub(crate) struct Chaos {
+    pub(crate) scenario: Scenario,
     pub(crate) fleet: SimFleet,
+    sources: SimSources,
     network: SimNetwork,
     checker: InvariantChecker,
     random: Mutex<Rng>,
     editor: Mutex<Editor>,
-    /// One lock for each replica, and then for each proxy: a process has one fault at a time.
+    /// One lock for each replica, proxy and member, in that order: a process has one fault at a time.
     turns: Vec<tokio::sync::Mutex<()>>,
     /// The replicas that do not see edits for now.
     frozen: Mutex<[bool; 3]>,
     /// The replica that is lost for good.
     lost: Mutex<Option<usize>>,
+    /// The rotation of the mesh's root, which may outlast the faults.
+    rotation: Mutex<Option<AbortOnDropHandle<()>>>,
 }
 
 impl Chaos {
@@ -45,12 +53,30 @@ impl Chaos {
         mut random: Rng,
     ) -> Result<Self> {
         let keys = KeyFactory::new(folder)?;
-        let fleet = SimFleet::new(folder, &keys, &network, &checker, &mut random)?;
-        let editor = Editor::new(keys, network.clone(), random.fork())?;
+        let has_sources = random.bool();
+        let scenario =
+            Scenario { has_rollouts: random.bool(), has_sources, has_mesh: has_sources && random.bool() };
+        tracing::info!(?scenario);
+        let sources = SimSources::start(&network);
+        let fleet = SimFleet::new(FleetBuilder {
+            scenario,
+            folder,
+            keys: &keys,
+            network: &network,
+            sources: &sources,
+            checker: &checker,
+            random: &mut random,
+            clients: 0,
+        })?;
+        let editor = Editor::new(scenario, keys, network.clone(), sources.clone(), random.fork())?;
         checker.record(&editor.config);
-        let turns = (0..fleet.replicas.len() + fleet.proxies.len()).map(|_| Default::default()).collect();
+        let processes = fleet.replicas.len() + fleet.proxies.len() + fleet.members.len();
+        let turns = (0..processes).map(|_| Default::default()).collect();
         Ok(Self {
+            scenario,
             fleet,
+            sources,
+            rotation: Mutex::default(),
             network,
             checker,
             random: random.into(),
@@ -76,6 +102,10 @@ impl Chaos {
     /// Returns the final configuration, once the last fault is over. What was half-open stays so, removed backends stay
     /// dead, and one replica may.
     pub(crate) async fn run(self: Arc<Self>) -> Result<DesiredConfig> {
+        if self.scenario.has_mesh {
+            self.create_authority().await?;
+            *self.rotation.lock() = Some(self.checker.spawn(self.clone().rotate_root()));
+        }
         let mut tasks = Vec::new();
         for process in 0..self.turns.len() {
             tasks.push(self.checker.spawn(self.clone().first_start(process)));

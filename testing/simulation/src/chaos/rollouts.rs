@@ -59,9 +59,6 @@ impl Chaos {
     /// Once the faults are over, a change that fails its requests reaches one Envoy of each proxy, for less than the bake
     /// time. Then it reaches none, also when all replicas are killed.
     pub(crate) async fn check_halt(&self, good: &DesiredConfig) -> Result<()> {
-        if !good.has_rollouts {
-            return Ok(());
-        }
         sleep(SETTLING).await;
         // An Envoy that has lost its right to its proxy keeps what it had.
         let stuck = [EDGE, INNER].map(|proxy| self.envoys_with_bad_route(proxy));

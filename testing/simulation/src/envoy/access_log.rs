@@ -32,7 +32,7 @@ impl SimEnvoy {
             if stream.is_none()
                 && let Some(&server) = servers.next()
             {
-                stream = GrpcStream::open(&self.uplink, server, ALS_PATH).await.ok();
+                stream = GrpcStream::open(&self.uplink, server, ALS_PATH, &[]).await.ok();
             }
             stream.take_if(|stream| stream.has_ended() || stream.send(&message).is_err());
         }

@@ -16,6 +16,11 @@ pub(crate) struct EnvoyProfile {
     /// Another proxy, whose key it asks for too.
     pub(crate) probes_proxy: Option<&'static str>,
     pub(crate) variant: Variant,
+    /// Whether it is new enough to get its virtual hosts one by one, which it does in delta.
+    pub(crate) has_vhds: bool,
+    /// Its own, or its agent's.
+    pub(crate) zone: Option<&'static str>,
+    pub(crate) names_its_zone: bool,
 }
 
 /// How an Envoy reaches its xDS servers.

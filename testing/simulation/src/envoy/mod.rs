@@ -2,6 +2,9 @@
 
 mod access_log;
 mod config;
+mod guards;
+mod load_reports;
+mod route_tables;
 mod state;
 mod stream;
 
@@ -16,8 +19,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 pub(crate) use self::config::{EnvoyProfile, XdsUplink};
 use self::state::EnvoyState;
-pub(crate) use self::stream::CONNECT_TIMEOUT;
-use self::stream::GrpcStream;
+pub(crate) use self::stream::{CONNECT_TIMEOUT, GrpcStream};
 use crate::desired_config::DesiredConfig;
 use crate::invariants::{InvariantChecker, KnownClusters};
 
@@ -46,6 +48,7 @@ impl SimEnvoy {
         tokio::select! {
             ended = self.follow_servers() => ended,
             never = self.report_answers() => match never {},
+            never = self.report_load() => match never {},
         }
     }
 
@@ -56,14 +59,15 @@ impl SimEnvoy {
     async fn follow_servers(&self) -> Result<()> {
         let mut backoff = FIRST_BACKOFF;
         for &server in self.uplink.servers.iter().cycle() {
-            let ending = match GrpcStream::open(&self.uplink, server, &ads_path(self.profile.variant)).await {
-                Ok(stream) => {
-                    let host = if server.ip().is_loopback() { self.uplink.host.ip } else { server.ip() };
-                    let known = self.checker.known_clusters(host);
-                    self.run_stream(stream, &known, &mut backoff).await.context(self.profile.name)?
-                }
-                Err(error) => error,
-            };
+            let ending =
+                match GrpcStream::open(&self.uplink, server, &ads_path(self.profile.variant), &[]).await {
+                    Ok(stream) => {
+                        let host = if server.ip().is_loopback() { self.uplink.host.ip } else { server.ip() };
+                        let known = self.checker.known_clusters(host);
+                        self.run_stream(stream, &known, &mut backoff).await.context(self.profile.name)?
+                    }
+                    Err(error) => error,
+                };
             tracing::info!(envoy = self.profile.name, %server, "its stream ended: {ending:#}");
             sleep(backoff.mul_f64(fastrand::f64())).await;
             backoff = LONGEST_BACKOFF.min(backoff * 2);
@@ -130,10 +134,10 @@ impl SimEnvoy {
 
     /// Checks that this Envoy holds the configuration. An Envoy with no right to its proxy is owed nothing.
     pub(crate) fn check_converged(&self, config: &DesiredConfig) -> Result<()> {
-        let EnvoyProfile { name, proxy, identity, .. } = self.profile;
+        let EnvoyProfile { name, proxy, identity, zone, .. } = self.profile;
         if config.proxies[proxy].identities.contains(&identity) {
             let held = self.state.lock().held_resources().context(name)?;
-            let expected = config.held_resources(proxy);
+            let expected = config.held_resources(proxy, zone);
             ensure!(held == expected, "{name} should hold {expected:?}, and holds {held:?}");
         }
         Ok(())

@@ -5,17 +5,25 @@ use std::net::IpAddr;
 
 use anyhow::{Context, Result, ensure};
 use envoy_types::pb::envoy::config::cluster::v3::Cluster;
-use envoy_types::pb::envoy::config::core::v3::{address, data_source};
+use envoy_types::pb::envoy::config::core::v3::{
+    BuildVersion, Locality, Node, address, data_source, node::UserAgentVersionType,
+};
 use envoy_types::pb::envoy::config::endpoint::v3::{ClusterLoadAssignment, LbEndpoint, lb_endpoint};
 use envoy_types::pb::envoy::extensions::transport_sockets::tls::v3::{Secret, secret};
+use envoy_types::pb::envoy::r#type::v3::SemanticVersion;
 use prost::Message;
 use steerway_client::{Resource, ResourceType};
 use steerway_policy::answer_reports::{MARK, Mark};
+use steerway_util::envoy_version::ENVOY_WITH_VHDS;
 use steerway_xds::internal::{EXTENSION_CONFIG, Refers};
 use testkit::script::{Reply, Script, Variant};
 
 use super::config::EnvoyProfile;
-use crate::desired_config::{FAILING, HeldResources, REJECTED, SECURE_PORT, listener_name};
+use super::guards::{ADDRESS_FILTER, admitted_clients};
+use super::route_tables::{RouteTables, cluster_of, path_of, virtual_hosts};
+use crate::desired_config::{
+    CLIENTS, FAILING, HeldCluster, HeldResources, REJECTED, SECURE_PORT, listener_name,
+};
 use crate::invariants::InvariantChecker;
 
 const CLUSTERS: ResourceType = ResourceType::CLUSTER;
@@ -34,7 +42,8 @@ pub(super) struct EnvoyState {
     pending_cds_acks: Vec<Vec<u8>>,
     has_asked_for_clusters: bool,
     /// The clusters that take requests. Envoy keeps their endpoints when it is told of a removal.
-    active: BTreeMap<String, BTreeSet<IpAddr>>,
+    active: BTreeMap<String, HeldCluster>,
+    tables: RouteTables,
     /// Envoy subscribes to listeners only once its first clusters are warm.
     wants_listeners: bool,
     /// The clusters of the last response.
@@ -49,6 +58,14 @@ impl EnvoyState {
     pub(super) fn new(profile: EnvoyProfile, checker: InvariantChecker) -> Self {
         let mut script = Script::new(profile.variant, "envoy", profile.proxy);
         script.node.id = profile.name.into();
+        let zone = profile.zone.filter(|_| profile.names_its_zone);
+        script.node.locality = zone.map(|zone| Locality { zone: zone.into(), ..Default::default() });
+        if profile.has_vhds {
+            let (major_number, minor_number) = ENVOY_WITH_VHDS;
+            let version = Some(SemanticVersion { major_number, minor_number, patch: 0 });
+            let build = BuildVersion { version, ..Default::default() };
+            script.node.user_agent_version_type = Some(UserAgentVersionType::UserAgentBuildVersion(build));
+        }
         script.legacy_wildcard = true;
         Self {
             profile,
@@ -59,9 +76,14 @@ impl EnvoyState {
             pending_cds_acks: Default::default(),
             has_asked_for_clusters: Default::default(),
             active: Default::default(),
+            tables: Default::default(),
             wants_listeners: Default::default(),
             clusters_sent: Vec::new(),
         }
+    }
+
+    pub(super) fn node(&self) -> Node {
+        self.script.node.clone()
     }
 
     pub(super) fn handle_opened(&mut self) {
@@ -70,7 +92,7 @@ impl EnvoyState {
         self.pending_cds_acks = Default::default();
         self.has_asked_for_clusters = Default::default();
         self.resume_clusters();
-        for resource_type in [ENDPOINTS, LISTENERS, ROUTES, SECRETS, EXTENSION_CONFIG] {
+        for resource_type in [ENDPOINTS, LISTENERS, ROUTES, virtual_hosts(), SECRETS, EXTENSION_CONFIG] {
             let names = self.script.names(&resource_type);
             if !names.is_empty() {
                 self.requests.push_back(self.script.subscribe(&resource_type, &names));
@@ -83,11 +105,15 @@ impl EnvoyState {
         let reply = self.script.read(message);
         let Reply { resource_type, removed, .. } = &reply;
         tracing::info!(envoy = self.profile.name, %resource_type, names = ?reply.names(), ?removed, "received");
-        if *resource_type == ROUTES
-            && references(&reply.resources, &CLUSTERS).iter().any(|pool| pool.starts_with(REJECTED))
-        {
-            self.requests.push_back(self.script.nack(&reply, "a route is not valid"));
-            return Ok(false);
+        let targets_before = self.tables.targets();
+        let has_routes = [ROUTES, virtual_hosts()].contains(resource_type);
+        if has_routes {
+            let tables = self.tables.with(&reply, &self.script.names(&ROUTES))?;
+            if tables.targets().iter().any(|pool| pool.starts_with(REJECTED)) {
+                self.requests.push_back(self.script.nack(&reply, "a route is not valid"));
+                return Ok(false);
+            }
+            self.tables = tables;
         }
         let before = self.script.held(resource_type);
         let answer = self.script.ack(&reply);
@@ -99,8 +125,11 @@ impl EnvoyState {
             }
             ENDPOINTS => self.take_endpoints(&reply)?,
             LISTENERS => self.take_listeners(&held)?,
-            ROUTES => self.check_routes(&reply)?,
-            EXTENSION_CONFIG => {}
+            EXTENSION_CONFIG => self.check_guards()?,
+            _ if has_routes => {
+                self.check_routes()?;
+                self.check_guards()?;
+            }
             _ => reply
                 .resources
                 .iter()
@@ -121,8 +150,10 @@ impl EnvoyState {
             LISTENERS => {
                 let foreign_secret = self.profile.probes_proxy.map(|proxy| listener_name(proxy, SECURE_PORT));
                 self.follow(&ROUTES, references(&held, &ROUTES), false);
-                // Of all filters, only that of rollouts is modelled.
-                let filters = references(&held, &EXTENSION_CONFIG).into_iter().filter(|name| name == MARK);
+                self.tables.retain(&self.script.names(&ROUTES));
+                // Of all filters, only those of rollouts and of addresses are modelled.
+                let filters = references(&held, &EXTENSION_CONFIG).into_iter();
+                let filters = filters.filter(|name| [MARK, ADDRESS_FILTER].contains(&&**name));
                 self.follow(&EXTENSION_CONFIG, filters.collect(), false);
                 self.follow(
                     &SECRETS,
@@ -130,6 +161,7 @@ impl EnvoyState {
                     false,
                 );
             }
+            ROUTES if self.tables.use_vhds() => self.follow(&virtual_hosts(), ["*".into()].into(), false),
             _ => {}
         }
         if self.warming.is_empty()
@@ -138,9 +170,7 @@ impl EnvoyState {
         {
             self.requests.push_back(self.script.subscribe(&LISTENERS, &["*"]));
         }
-        Ok(*resource_type == ROUTES
-            && !before.is_empty()
-            && references(&before, &CLUSTERS) != references(&held, &CLUSTERS))
+        Ok(has_routes && !targets_before.is_empty() && targets_before != self.tables.targets())
     }
 
     fn follow(&mut self, resource_type: &ResourceType, names: BTreeSet<String>, even_if_same: bool) {
@@ -177,11 +207,16 @@ impl EnvoyState {
         for resource in &reply.resources {
             let name = resource.name();
             let assignment = ClusterLoadAssignment::decode(resource.as_bytes())?;
-            let listed = assignment.endpoints.iter().flat_map(|locality| &locality.lb_endpoints);
-            let endpoints = listed.map(ip_of).collect::<Option<_>>().context("an endpoint has no address")?;
-            self.checker.check_endpoints(name, &endpoints)?;
+            let up_to_priority = |last: u32| {
+                let localities = assignment.endpoints.iter().filter(|locality| locality.priority <= last);
+                let listed = localities.flat_map(|locality| &locality.lb_endpoints);
+                listed.map(ip_of).collect::<Option<_>>().context("an endpoint has no address")
+            };
+            let (endpoints, preferred) = (up_to_priority(u32::MAX)?, up_to_priority(0)?);
+            let had_some = self.active.get(name).is_some_and(|cluster| !cluster.endpoints.is_empty());
+            self.checker.check_endpoints(name, &endpoints, had_some)?;
             if self.warming.remove(name) || self.active.contains_key(name) {
-                self.active.insert(name.into(), endpoints);
+                self.active.insert(name.into(), HeldCluster { endpoints, preferred, ..Default::default() });
             }
         }
         Ok(())
@@ -197,31 +232,50 @@ impl EnvoyState {
     }
 
     /// The routes of a listener that has moved are rightly blank on a replica that does not know it.
-    fn check_routes(&self, reply: &Reply) -> Result<()> {
+    fn check_routes(&self) -> Result<()> {
         let secure = listener_name(self.profile.proxy, SECURE_PORT);
-        let targets = reply
-            .resources
-            .iter()
-            .map(|routes| (routes, references(std::slice::from_ref(routes), &CLUSTERS)));
-        targets
-            .filter(|(routes, targets)| routes.name() == secure || !targets.is_empty())
-            .try_for_each(|(_, targets)| self.checker.check_routes(&targets))
+        for (listener, routes) in self.tables.complete() {
+            let targets: BTreeSet<_> = routes.iter().filter_map(cluster_of).collect();
+            if listener == secure || !targets.is_empty() {
+                self.checker.check_routes(&targets)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn filter(&self, name: &str) -> Option<Resource> {
+        self.script.held(&EXTENSION_CONFIG).into_iter().find(|filter| filter.name() == name)
+    }
+
+    /// Sends a request of each client through each route.
+    fn check_guards(&self) -> Result<()> {
+        let filter = self.filter(ADDRESS_FILTER);
+        for route in self.tables.complete().flat_map(|(_, routes)| routes) {
+            let (Some(cluster), Some(path)) = (cluster_of(route), path_of(route)) else { continue };
+            let admitted = admitted_clients(route, filter.as_ref())?;
+            admitted.iter().try_for_each(|client| self.checker.check_admitted(path, &cluster, *client))?;
+            if admitted.len() < CLIENTS.len() {
+                self.checker.count(|stats| &mut stats.checked_guards);
+            }
+        }
+        Ok(())
     }
 
     /// The tag of the requests that it is to report.
     pub(super) fn mark(&self) -> Option<String> {
-        Mark::tag_in(&Message::decode(self.script.held(&EXTENSION_CONFIG).first()?.as_bytes()).ok()?)
+        Mark::tag_in(&Message::decode(self.filter(MARK)?.as_bytes()).ok()?)
     }
 
     pub(super) fn has_failing_route(&self) -> bool {
         let secure = listener_name(self.profile.proxy, SECURE_PORT);
-        let mut tables = self.script.held(&ROUTES).into_iter().filter(|table| table.name() == secure);
-        tables.any(|table| table.references(&CLUSTERS).any(|pool| pool.starts_with(FAILING)))
+        let routes =
+            self.tables.complete().filter(|(listener, _)| *listener == secure).flat_map(|(_, routes)| routes);
+        routes.filter_map(cluster_of).any(|pool| pool.starts_with(FAILING))
     }
 
     /// The clusters that a route leads to, and that cannot take a request.
     pub(super) fn missing_clusters(&self) -> BTreeSet<String> {
-        let mut targets = references(&self.script.held(&ROUTES), &CLUSTERS);
+        let mut targets = self.tables.targets();
         targets.retain(|cluster| !self.active.contains_key(cluster));
         targets
     }
@@ -231,13 +285,23 @@ impl EnvoyState {
         let mut held_resources = HeldResources::default();
         for cluster in self.script.held(&CLUSTERS) {
             let Cluster { name, connect_timeout, .. } = Cluster::decode(cluster.as_bytes())?;
-            let endpoints = self.active.get(&name).cloned().unwrap_or_default();
-            held_resources.clusters.insert(name, (connect_timeout.unwrap_or_default().seconds, endpoints));
+            let active = self.active.get(&name).cloned().unwrap_or_default();
+            let connect_seconds = connect_timeout.unwrap_or_default().seconds;
+            held_resources.clusters.insert(name, HeldCluster { connect_seconds, ..active });
         }
+        let filter = self.filter(ADDRESS_FILTER);
         for listener in self.script.held(&LISTENERS) {
-            let mut routes = self.script.held(&ROUTES);
-            routes.retain(|routes| listener.references(&ROUTES).any(|name| name == routes.name()));
-            held_resources.listeners.insert(listener.name().into(), references(&routes, &CLUSTERS));
+            let admitted = held_resources.listeners.entry(listener.name().into()).or_default();
+            for route in self
+                .tables
+                .complete()
+                .filter(|(own, _)| *own == listener.name())
+                .flat_map(|(_, routes)| routes)
+            {
+                if let Some(cluster) = cluster_of(route) {
+                    admitted.insert(cluster, admitted_clients(route, filter.as_ref())?);
+                }
+            }
         }
         held_resources.keys = self.script.held(&SECRETS).iter().map(key_of).collect::<Result<_>>()?;
         Ok(held_resources)

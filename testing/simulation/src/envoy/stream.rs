@@ -19,7 +19,7 @@ pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const PING_INTERVAL: Duration = Duration::from_secs(5);
 const PING_TIMEOUT: Duration = Duration::from_secs(8);
 
-pub(super) struct GrpcStream {
+pub(crate) struct GrpcStream {
     requests: SendStream<Bytes>,
     head: Option<h2::client::ResponseFuture>,
     responses: Option<RecvStream>,
@@ -36,7 +36,12 @@ async fn until_silent(pings: Option<PingPong>) -> Option<()> {
 }
 
 impl GrpcStream {
-    pub(super) async fn open(uplink: &XdsUplink, server: SocketAddr, path: &str) -> Result<Self> {
+    pub(crate) async fn open(
+        uplink: &XdsUplink,
+        server: SocketAddr,
+        path: &str,
+        headers: &[(&str, &str)],
+    ) -> Result<Self> {
         let connect = async {
             let socket = uplink.host.dial(server).await?;
             anyhow::Ok(match uplink.tls.clone() {
@@ -48,6 +53,7 @@ impl GrpcStream {
         let (mut sender, mut connection) =
             h2::client::Builder::new().initial_window_size(uplink.window).handshake(io).await?;
         let request = http::Request::post(format!("http://{server}{path}"));
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let (head, requests) =
             sender.send_request(request.header("content-type", "application/grpc").body(())?, false)?;
         let silent = until_silent(connection.ping_pong());
@@ -76,7 +82,7 @@ impl GrpcStream {
     }
 
     /// Sends the requests, and returns the next response.
-    pub(super) async fn exchange(&mut self, requests: impl IntoIterator<Item = Vec<u8>>) -> Result<Bytes> {
+    pub(crate) async fn exchange(&mut self, requests: impl IntoIterator<Item = Vec<u8>>) -> Result<Bytes> {
         for request in requests {
             // If the stream has ended, the response says why.
             if self.send(&request).is_err() {

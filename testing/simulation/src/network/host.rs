@@ -44,11 +44,15 @@ impl SimHost {
         Box::new(SimListener { address, arrivals: Mutex::new(arrivals) })
     }
 
+    pub(crate) async fn round_trip(&self, peer: IpAddr) {
+        sleep_until(self.network.packets.send(self.ip, peer)).await;
+        sleep_until(self.network.packets.send(peer, self.ip)).await;
+    }
+
     pub(crate) async fn dial(&self, address: SocketAddr) -> io::Result<SimSocket> {
         let network = &self.network;
         let peer = self.own_if_local(address);
-        sleep_until(network.packets.send(self.ip, peer.ip(), 0)).await;
-        sleep_until(network.packets.send(peer.ip(), self.ip, 0)).await;
+        self.round_trip(peer.ip()).await;
         let mut state = network.sockets.lock();
         let listener = state.listeners.get(&peer).cloned();
         let room = listener.and_then(|listener| listener.try_reserve_owned().ok());

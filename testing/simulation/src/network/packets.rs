@@ -57,16 +57,16 @@ impl Packets {
         self.0.lock().late.get(&ip).copied()
     }
 
-    /// A hash of when each segment was sent, between whom, and how long it was.
+    /// A hash of when each segment was sent, and between whom. Lengths are left out, since those of ECDSA signatures vary.
     pub(crate) fn trace(&self) -> u64 {
         self.0.lock().trace.finish()
     }
 
     /// When a segment that is sent now arrives.
-    pub(super) fn send(&self, from: IpAddr, to: IpAddr, length: usize) -> Instant {
+    pub(super) fn send(&self, from: IpAddr, to: IpAddr) -> Instant {
         let state = &mut *self.0.lock();
         let now = Instant::now();
-        (now - state.began, from, to, length).hash(&mut state.trace);
+        (now - state.began, from, to).hash(&mut state.trace);
         if from == to {
             return now;
         }

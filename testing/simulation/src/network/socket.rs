@@ -96,10 +96,9 @@ impl SimSocket {
         if wire.is_half_open || wire.ends[own].is_silent {
             return;
         }
-        let length = if let Segment::Data(bytes) = &segment { bytes.len() } else { 0 };
-        let arrival = self.packets.send(wire.ips[own], wire.ips[other], length);
+        let arrival = self.packets.send(wire.ips[own], wire.ips[other]);
         if wire.ends[other].is_closed {
-            let back = self.packets.send(wire.ips[other], wire.ips[own], 0);
+            let back = self.packets.send(wire.ips[other], wire.ips[own]);
             wire.ends[own].deliver(arrival.max(back), Segment::Reset);
         } else {
             wire.ends[other].deliver(arrival, segment);
