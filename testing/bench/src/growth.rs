@@ -1,11 +1,20 @@
 //! Ten times the input should cost about ten times as much.
 
+use std::net::SocketAddr;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
+use envoy_types::pb::envoy::config::endpoint::v3::{ClusterStats, UpstreamLocalityStats};
+use envoy_types::pb::envoy::service::load_stats::v3::LoadStatsRequest;
+use prost::Message;
 use steerway_xds::ResourceType;
-use testkit::process::output;
+use steerway_xds::internal::{LRS_PATH, framed};
+use testkit::certs::Authority;
+use testkit::faults::callers::Grpc;
+use testkit::http::Connection;
+use testkit::inputs;
+use testkit::process::{Process, output};
 use testkit::script::{Script, VARIANTS};
 use testkit::serve::Serve;
 use testkit::xds::Client;
@@ -44,7 +53,31 @@ const SHAPES: [InputShape; 5] = [
     ("regexes", 2000, |count| routes(count, |n| format!("path_regex: '/{n}/[a-z]+'"))),
 ];
 
+/// These are manifests.
+const OBJECTS: [InputShape; 4] = [
+    ("annotated Ingresses", 1000, |count| {
+        let annotations =
+            [("limit-rps", "10"), ("enable-cors", "true"), ("configuration-snippet", "add_header a b;")];
+        inputs::manifests((0..count).map(|n| inputs::ingress(&format!("i{n}"), &annotations, 2)))
+    }),
+    ("paths, with as many addresses", 1000, |count| {
+        inputs::manifests([inputs::ingress(
+            "web",
+            &[("whitelist-source-range", &inputs::address_list(count as u32))],
+            count,
+        )])
+    }),
+    ("paths, with as many users", 600, |count| {
+        let ingress = inputs::ingress("web", &[("auth-type", "basic"), ("auth-secret", "users")], count);
+        inputs::manifests([ingress, inputs::htpasswd_secret("users", inputs::htpasswd(count).as_bytes())])
+    }),
+    ("includes", 400, |count| inputs::manifests(inputs::includes(count))),
+];
+
 pub(crate) async fn measure(run: &Run) -> Result<()> {
+    of_manifests(run).await?;
+    of_admission_reviews(run).await?;
+    of_load_reports(run).await?;
     let file = tempfile::NamedTempFile::new()?;
     let start = async |config: String| {
         std::fs::write(&file, config)?;
@@ -83,6 +116,102 @@ pub(crate) async fn measure(run: &Run) -> Result<()> {
             [ask(usual).await, ask(usual * 10).await],
         );
     }
+    Ok(())
+}
+
+async fn median_time(run: &Run, mut work: impl AsyncFnMut() -> Result<()>) -> Result<Duration> {
+    let mut samples = Vec::new();
+    for _ in 0..run.size(5, 1) {
+        let began = Instant::now();
+        work().await?;
+        samples.push(began.elapsed());
+    }
+    Ok(median(samples))
+}
+
+async fn of_manifests(run: &Run) -> Result<()> {
+    let folder = tempfile::TempDir::new()?;
+    let check = async |flags: &[&str], text: String| {
+        let file = folder.path().join("input.yaml");
+        std::fs::write(&file, text)?;
+        let file = file.to_string_lossy();
+        let args = [&["check"], flags, &[&file]].concat();
+        let once =
+            async || output(Command::new(&run.steerway), &args).await.map(drop).map_err(|why| anyhow!(why));
+        median_time(run, once).await
+    };
+    let flags = ["--ingress-class=nginx", "--manifests"];
+    let empty = check(&flags, inputs::manifests([inputs::ingress("web", &[], 1)])).await?;
+    for (what, usual, text) in OBJECTS {
+        let usual = run.size(usual, 2);
+        let costs = [check(&flags, text(usual)).await?, check(&flags, text(usual * 10)).await?];
+        report(run, &format!("a check of {usual} {what}"), costs.map(|cost| cost.saturating_sub(empty)));
+    }
+    let with_keys = async |count| {
+        std::fs::write(folder.path().join("keys.json"), inputs::key_set(count))?;
+        let guard = "jwt: {issuer: shop, audiences: [web], jwks: keys.json}, to: web";
+        check(&[], routes(count * 10, |n| format!("path: /{n}")).replace("to: web", guard)).await
+    };
+    report(
+        run,
+        "a check of 1,000 routes with a set of 100 keys",
+        [with_keys(100).await?, with_keys(1000).await?],
+    );
+    Ok(())
+}
+
+async fn of_admission_reviews(run: &Run) -> Result<()> {
+    let folder = tempfile::TempDir::new()?;
+    let authority = Authority::named("bench");
+    authority.issue("injector.test").write(folder.path(), "tls");
+    let address = SocketAddr::from((testkit::net::private_ip(), 8443));
+    let mut command = Command::new(std::path::absolute(&run.steerway)?);
+    command.current_dir(&folder).args(["injector", "--listen", &address.to_string(), "--image=any"]);
+    command.args(["--tls-cert=tls.crt", "--tls-key=tls.key", "--server-ca=tls.crt", "--", "--servers=any"]);
+    let injector = Process::start("the injector", &mut command);
+    injector.logs("listening").await;
+    let review = async |containers| {
+        let body = inputs::admission_review(&inputs::member_pod(containers, 10));
+        let once = async || {
+            let (stream, _) = authority.connect(address, "injector.test").await?;
+            let mut connection = Connection::over(stream).await.map_err(anyhow::Error::from_boxed)?;
+            let sent = connection.send("POST", "/inject", &[], body.clone().into()).await;
+            ensure!(sent.map_err(anyhow::Error::from_boxed)?.1.contains("JSONPatch"), "the Pod is refused");
+            Ok(())
+        };
+        median_time(run, once).await
+    };
+    report(run, "an admission review of 100 containers", [review(100).await?, review(1000).await?]);
+    Ok(())
+}
+
+/// The server ends the stream at the message after the report, which is malformed.
+async fn of_load_reports(run: &Run) -> Result<()> {
+    let file = tempfile::NamedTempFile::new()?;
+    let usual = run.size(1000, 2);
+    std::fs::write(&file, (SHAPES[0].2)(usual * 10))?;
+    let serve = Serve::start(&run.steerway, [file.path()]).await;
+    serve.ready().await;
+    let send = async |count| {
+        let locality = UpstreamLocalityStats { total_successful_requests: 1, ..Default::default() };
+        let stats = |n| ClusterStats {
+            cluster_name: format!("s{n}"),
+            upstream_locality_stats: vec![locality.clone()],
+            ..Default::default()
+        };
+        let message = LoadStatsRequest { node: None, cluster_stats: (0..count).map(stats).collect() };
+        let messages = [framed(&message.encode_to_vec()), framed(&[0x12, 9, 1])];
+        let once = async || {
+            let opened = Grpc::to(serve.xds).await.open(LRS_PATH, &[]).await;
+            let (response, mut upload) = opened.map_err(anyhow::Error::from_boxed)?;
+            messages.iter().try_for_each(|message| upload.send_data(message.clone(), false))?;
+            let mut body = response.await?.into_body();
+            while body.data().await.transpose()?.is_some() {}
+            Ok(())
+        };
+        median_time(run, once).await
+    };
+    report(run, &format!("a load report of {usual} services"), [send(usual).await?, send(usual * 10).await?]);
     Ok(())
 }
 
