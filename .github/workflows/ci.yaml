@@ -30,9 +30,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        chore: [bench soak, conformance, consul, fuzz, oldest envoy, oldest rust, package, simulate, simulate --incidents]
+        chore: [bench soak, conformance, consul, fuzz, oldest envoy, oldest rust, package, simulate, simulate --incidents, upgrade]
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The last release is built from the history.
+          fetch-depth: 0
       - name: Allow user namespaces, which the tests make
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo xtask ${{ matrix.chore }}

@@ -111,6 +111,8 @@ ingress:
     type: LoadBalancer
     annotations: {}
     externalTrafficPolicy: Local
+    # Fixed ports on the nodes, such as {http: 30080, https: 30443}. Kubernetes chooses those that are left out.
+    nodePorts: {}
   resources:
     requests: {cpu: 100m, memory: 128Mi}
   podAnnotations: {}

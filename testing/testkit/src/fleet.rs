@@ -18,7 +18,8 @@ pub const SHARED_NAME: &str = "xds.steerway.test";
 pub const CLIENT: &str = "spiffe://steerway.test/edge";
 
 pub struct Fleet {
-    program: PathBuf,
+    /// For the replicas that start from now on.
+    pub program: PathBuf,
     pub folder: TempDir,
     pub authority: Authority,
     pub ips: [Ipv4Addr; 3],

@@ -113,11 +113,49 @@ impl Load {
         Self { done, tasks }
     }
 
+    /// For a proxy that is replaced. A client opens a new connection when it is told to, or after a failure.
+    pub fn reconnecting(address: SocketAddr, connections: usize) -> Self {
+        let done = Arc::new(AtomicBool::new(false));
+        let mut tasks = JoinSet::new();
+        for _ in 0..connections {
+            let done = done.clone();
+            tasks.spawn(async move {
+                let mut sent = 0;
+                let mut failures = Vec::new();
+                let mut open = None;
+                while !done.load(Ordering::Relaxed) {
+                    sent += 1;
+                    failures
+                        .extend(get_and_keep(address, &mut open).await.err().map(|error| error.to_string()));
+                    tokio::time::sleep(Duration::from_millis(10)).await;
+                }
+                (sent, failures)
+            });
+        }
+        Self { done, tasks }
+    }
+
     /// The requests that failed.
     pub async fn end(self) -> Vec<String> {
         self.done.store(true, Ordering::Relaxed);
         let (sent, failures): (Vec<_>, Vec<_>) = self.tasks.join_all().await.into_iter().unzip();
         assert!(sent.iter().all(|&count| count > 0));
         failures.concat()
+    }
+}
+
+async fn get_and_keep(address: SocketAddr, open: &mut Option<Connection>) -> Result<(), Error> {
+    let mut connection = match open.take() {
+        Some(connection) => connection,
+        None => within("a connection", Connection::to(address)).await?,
+    };
+    let response = connection.exchange("GET", "/", &[], Vec::new()).await?;
+    if response.headers().get("connection").is_none_or(|value| value != "close") {
+        *open = Some(connection);
+    }
+    if response.status() == 200 {
+        Ok(())
+    } else {
+        Err(format!("{}: {}", response.status(), response.body()).into())
     }
 }

@@ -21,13 +21,22 @@ pub fn private_ip() -> Ipv4Addr {
 
 /// Runs a test again, alone, in a network namespace that leads nowhere. It must be the test's whole body.
 pub fn in_own_network<F: Future<Output = ()>>(test: F) {
+    in_namespaces(&["--map-root-user", "--net"], test);
+}
+
+/// Like [`in_own_network`] for a test that runs as root, with its own mounts and processes too.
+pub fn as_own_machine<F: Future<Output = ()>>(test: F) {
+    in_namespaces(&["--net", "--mount", "--pid", "--mount-proc", "--kill-child"], test);
+}
+
+fn in_namespaces<F: Future<Output = ()>>(flags: &[&str], test: F) {
     const INSIDE: &str = "STEERWAY_TEST_IN_OWN_NETWORK";
     if std::env::var_os(INSIDE).is_some() {
         return tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(test);
     }
     let (_, name) = std::any::type_name::<F>().trim_end_matches("::{{closure}}").split_once("::").unwrap();
     let mut unshare = std::process::Command::new("unshare");
-    unshare.args(["--map-root-user", "--net"]).arg(std::env::current_exe().unwrap());
+    unshare.args(flags).arg(std::env::current_exe().unwrap());
     let output = unshare
         .args(["--exact", name, "--include-ignored"])
         .env(INSIDE, "1")

@@ -1,4 +1,4 @@
-//! Lints the dependencies and the workflows.
+//! Lints the dependencies, the workflows and the shell scripts.
 
 use std::collections::BTreeSet;
 use std::process::Command;
@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use crate::environment;
 use crate::shell::{cargo, output, root, run};
 
-const LINTERS: &[&str] = &["cargo-deny=0.19.0", "cargo-machete=0.9.1", "actionlint=1.7.12"];
+const LINTERS: &[&str] =
+    &["cargo-deny=0.19.0", "cargo-machete=0.9.1", "actionlint=1.7.12", "shellcheck=0.11.0"];
 const LIBRARIES: [&str; 4] = ["steerway-xds", "steerway-server", "steerway-client", "steerway-tonic"];
 /// Consul needs no crate of its own.
 const ONLY_FOR_THE_PROGRAM: [&str; 6] =
@@ -20,6 +21,11 @@ pub(crate) fn lint() -> Result<()> {
     tool("cargo-deny", &["--locked", "--exclude-unpublished", "check", "licenses", "bans", "sources"])?;
     tool("cargo-machete", &["crates", "testing"])?;
     tool("actionlint", &[".github/workflows/ci.yaml", ".github/workflows/release.yaml"])?;
+    let stand_ins = ["buildah", "docker", "kind"].map(|name| format!("testing/testkit/shell/{name}"));
+    tool(
+        "shellcheck",
+        &[&[".ci/run", "deploy/try-on-kind"][..], &stand_ins.each_ref().map(String::as_str)].concat(),
+    )?;
 
     let packages = LIBRARIES.map(|name| format!("--package={name}"));
     let tree = output(cargo().args(["tree", "--locked", "--edges=no-dev", "--prefix=none"]).args(packages))?;

@@ -2,11 +2,14 @@
 
 mod conformance;
 mod consul;
+mod debian;
 mod dependencies;
 mod descriptors;
 mod environment;
+mod fuzz;
 mod go;
 mod grpc;
+mod image;
 mod istio;
 mod launcher;
 mod layers;
@@ -21,6 +24,7 @@ mod promtool;
 mod rivals;
 mod shell;
 mod simulation;
+mod upgrade;
 
 use anyhow::Result;
 use clap::Parser;
@@ -44,16 +48,19 @@ enum Task {
     },
     /// Run replicas, agents and clients through faults under a virtual clock: 10,000 seeds by default
     Simulate(simulation::Args),
-    /// Run the fuzz tests for longer than `test` does
-    Fuzz {
-        /// How many times longer
-        #[arg(long, default_value_t = 100)]
-        times: u64,
-    },
+    /// Fuzz the parsers and state machines, with seeds and then with libFuzzer
+    Fuzz(fuzz::Args),
     /// Follow a rollout through a real istiod and Kubernetes; the first run builds istiod
     Istio,
     /// Run the tests of Consul against a newer Consul; the first run builds it
     Consul,
+    /// Build the image and run the chart from it on a real kubelet; needs root on Debian 12
+    Image {
+        /// Run only the tests with these in their names
+        tests: Vec<String>,
+    },
+    /// Build the last release, upgrade fleets from it under load, and follow its manual
+    Upgrade,
     /// Install the pinned peers and print where they are
     Peers,
     /// Lint and type-check the Python code
@@ -64,7 +71,7 @@ enum Task {
     LintLua,
     /// Lint the JavaScript, and type-check the admin page
     LintPage,
-    /// Check licences, unused and duplicated dependencies, and the workflows
+    /// Check licences, unused and duplicated dependencies, the workflows and the shell scripts
     LintDependencies,
     /// Try the oldest Rust or Envoy that is supported
     Oldest { subject: oldest::OldestVersionOf },
@@ -96,12 +103,11 @@ fn main() -> Result<()> {
         }
         Task::Conformance { args } => conformance::test(&args),
         Task::Simulate(args) => simulation::simulate(args),
-        // In a debug build, which also catches overflows.
-        Task::Fuzz { times } => run(cargo()
-            .args(["test", "--workspace", "--locked", "--no-fail-fast", "--lib", "fuzz::"])
-            .env("STEERWAY_FUZZ_TIMES", times.to_string())),
+        Task::Fuzz(args) => fuzz::fuzz(args),
         Task::Istio => istio::test(),
         Task::Consul => consul::test(),
+        Task::Image { tests } => image::test(&tests),
+        Task::Upgrade => upgrade::test(),
         Task::Peers => {
             for (variable, path) in peers::install()? {
                 println!("{variable}={}", path.display());

@@ -13,6 +13,7 @@ use crate::{layers, notices};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const NOTICES: &str = "THIRD-PARTY-LICENSES.txt";
 
+const LIBRARIES: [&str; 2] = ["steerway-server", "steerway-tonic"];
 const FEATURES: &str = "--features=steerway-tonic/server,steerway-tonic/orca";
 
 const MANIFEST: &str = r#"package = { name = "user", edition = "2024" }
@@ -65,30 +66,58 @@ pub(crate) fn dist() -> Result<()> {
 
 /// The git URL gives the last commit, and the archives give the files as they are.
 pub(crate) fn test() -> Result<()> {
+    outside_the_checkout(test_in)
+}
+
+/// Builds the Rust of another release's manual against today's libraries, and runs its caller.
+pub(crate) fn follow_the_rust_of(release: &Path) -> Result<()> {
+    outside_the_checkout(|user| {
+        write_a_user_of_the_libraries(release, user)?;
+        let by_path = LIBRARIES.map(|name| format!("{name}.path = {:?}\n", root().join("crates").join(name)));
+        fs::write(user.join("Cargo.toml"), format!("{MANIFEST}{}", by_path.concat()))?;
+        run(cargo_in(user)?.args(["build", "--bins"]))?;
+        runs_the_caller(&target_dir()?.join("debug/steerway"))
+    })
+}
+
+fn outside_the_checkout(test: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     let outside = std::env::temp_dir().join(format!("steerway-package-{}", std::process::id()));
     fs::create_dir(&outside)?;
-    let outcome = test_in(&outside);
+    let outcome = test(&outside);
     fs::remove_dir_all(&outside)?;
     outcome
 }
 
+fn build_folder() -> Result<PathBuf> {
+    Ok(target_dir()?.join("outside"))
+}
+
+fn cargo_in(folder: &Path) -> Result<Command> {
+    let mut command = cargo();
+    command
+        .current_dir(folder)
+        .env("CARGO_TARGET_DIR", build_folder()?)
+        .env("CARGO_PROFILE_DEV_DEBUG", "false");
+    Ok(command)
+}
+
+fn runs_the_caller(program: &Path) -> Result<()> {
+    with_the_quickstart(program, |program, address| {
+        let bootstrap = output(Command::new(program).args(["bootstrap", "grpc", "--server", address]))?;
+        output(Command::new(build_folder()?.join("debug/caller")).env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap))
+    })
+}
+
 fn test_in(outside: &Path) -> Result<()> {
-    let build = target_dir()?.join("outside");
-    let elsewhere = || {
-        let mut command = cargo();
-        command.current_dir(outside).env("CARGO_TARGET_DIR", &build).env("CARGO_PROFILE_DEV_DEBUG", "false");
-        command
-    };
     let install = ["install", "--debug", "--force", "--root", "."];
     let url = format!("file://{}", root().canonicalize()?.display());
-    run(elsewhere().args(install).args(["--locked", "--git", &url, "steerway"]))?;
+    run(cargo_in(outside)?.args(install).args(["--locked", "--git", &url, "steerway"]))?;
     runs_the_quickstart(&outside.join("bin/steerway"))?;
 
     let user = outside.join("user");
-    write_a_user_of_the_libraries(&user)?;
-    let in_user = |args: &[&str]| run(elsewhere().current_dir(&user).args(args));
-    let libraries = ["steerway-server", "steerway-tonic"];
-    libraries.iter().try_for_each(|name| in_user(&["add", name, "--git", &url]))?;
+    write_a_user_of_the_libraries(&root(), &user)?;
+    let in_user = |args: &[&str]| run(cargo_in(&user)?.args(args));
+    LIBRARIES.iter().try_for_each(|name| in_user(&["add", name, "--git", &url]))?;
     in_user(&["check", "--bins", FEATURES])?;
 
     let unpacked = unpack(outside)?;
@@ -100,17 +129,14 @@ fn test_in(outside: &Path) -> Result<()> {
         outside.join(".cargo/config.toml"),
         format!("[patch.crates-io]\n{}", patches.collect::<String>()),
     )?;
-    run(elsewhere().args(install).arg("--path").arg(&unpacked["steerway"]))?;
+    run(cargo_in(outside)?.args(install).arg("--path").arg(&unpacked["steerway"]))?;
     runs_the_quickstart(&outside.join("bin/steerway"))?;
 
-    let by_version = libraries.map(|name| format!("{name} = \"{VERSION}\"\n")).concat();
+    let by_version = LIBRARIES.map(|name| format!("{name} = \"{VERSION}\"\n")).concat();
     fs::write(user.join("Cargo.toml"), format!("{MANIFEST}{by_version}"))?;
     fs::remove_file(user.join("Cargo.lock"))?;
     in_user(&["build", "--bins", FEATURES])?;
-    with_the_quickstart(&outside.join("bin/steerway"), |program, address| {
-        let bootstrap = output(Command::new(program).args(["bootstrap", "grpc", "--server", address]))?;
-        output(Command::new(build.join("debug/caller")).env("GRPC_XDS_BOOTSTRAP_CONFIG", bootstrap))
-    })?;
+    runs_the_caller(&outside.join("bin/steerway"))?;
     println!(
         "The program installs from git and from its archive, and the manual's Rust runs against the libraries'."
     );
@@ -131,9 +157,13 @@ fn unpack(outside: &Path) -> Result<BTreeMap<String, PathBuf>> {
     crates.into_keys().map(one).collect()
 }
 
-fn write_a_user_of_the_libraries(folder: &Path) -> Result<()> {
+/// `release` is the folder that has the manual. A page that it lacks has no snippets.
+fn write_a_user_of_the_libraries(release: &Path, folder: &Path) -> Result<()> {
     let snippets = |page: &str| -> Result<String> {
-        let text = fs::read_to_string(root().join(page))?.replace("10.0.0.", "127.0.0.");
+        if !release.join(page).exists() {
+            return Ok(String::new());
+        }
+        let text = fs::read_to_string(release.join(page))?.replace("10.0.0.", "127.0.0.");
         Ok(text.split("```rust\n").skip(1).filter_map(|rest| rest.split("```").next()).collect())
     };
     let caller = CALLER
@@ -142,7 +172,7 @@ fn write_a_user_of_the_libraries(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder.join("src/bin"))?;
     fs::write(folder.join("Cargo.toml"), MANIFEST)?;
     fs::write(folder.join("src/bin/caller.rs"), caller)?;
-    fs::copy(root().join("examples/custom-control-plane/main.rs"), folder.join("src/bin/control-plane.rs"))?;
+    fs::copy(release.join("examples/custom-control-plane/main.rs"), folder.join("src/bin/control-plane.rs"))?;
     Ok(())
 }
 

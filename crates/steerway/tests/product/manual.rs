@@ -12,10 +12,16 @@ use super::*;
 
 pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
+/// `cargo xtask upgrade` names the last release, whose pages and examples then take the place of today's.
+fn file_of_the_manual(path: impl AsRef<Path>) -> PathBuf {
+    let released = std::env::var_os("STEERWAY_TEST_MANUAL").map(|root| Path::new(&root).join(&path));
+    released.filter(|file| file.exists()).unwrap_or_else(|| Path::new(ROOT).join(path))
+}
+
 fn pages() -> Vec<PathBuf> {
     let entries = ["", "docs", "docs/conformance", "docs/guides"]
         .iter()
-        .flat_map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
+        .flat_map(|folder| fs::read_dir(file_of_the_manual(folder)).unwrap());
     entries
         .map(|entry| entry.unwrap().path())
         .filter(|path| path.extension().is_some_and(|end| end == "md"))
@@ -29,16 +35,22 @@ fn user_pages() -> Vec<PathBuf> {
 }
 
 pub(crate) fn blocks(page: impl AsRef<Path>, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(Path::new(ROOT).join(page)).unwrap();
+    let text = fs::read_to_string(file_of_the_manual(page)).unwrap();
     text.split(&format!("```{language}\n"))
         .skip(1)
         .map(|rest| rest.split("```").next().unwrap().into())
         .collect()
 }
 
-/// The line of a page's first block of commands that starts like this.
+/// The first line of a page's commands that starts like this.
 pub(crate) fn command(page: &str, start: &str) -> String {
-    blocks(page, "sh")[0].replace("\\\n", "").lines().find(|line| line.starts_with(start)).unwrap().into()
+    blocks(page, "sh")
+        .concat()
+        .replace("\\\n", "")
+        .lines()
+        .find(|line| line.starts_with(start))
+        .unwrap()
+        .into()
 }
 
 /// A `bash` with `steerway` and `envoy` on the path.
@@ -104,7 +116,7 @@ fn no_block_of_commands_lacks_a_test() {
         ("README.md", 4),
         ("docs/agent.md", 1),
         ("docs/consul.md", 1),
-        ("docs/kubernetes.md", 1),
+        ("docs/kubernetes.md", 2),
         ("docs/library.md", 1),
         ("docs/replicas.md", 2),
     ];
@@ -125,9 +137,9 @@ fn the_first_steps_work_as_written() {
         let home = TempDir::new().unwrap();
         let shell = |script: &str| shell(&home, script);
         let readme = blocks("README.md", "sh");
-        let serve = readme[0]
-            .replace("cargo run --", "exec steerway")
-            .replace("examples", &format!("{ROOT}/examples"));
+        let (_, args) = readme[0].split_once(" -- ").unwrap();
+        let serve = format!("exec steerway {args}")
+            .replace("examples", file_of_the_manual("examples").to_str().unwrap());
         let _serve = Process::start("the quickstart", &mut shell(&serve));
 
         // A reader pauses between two commands, so `curl` retries here.

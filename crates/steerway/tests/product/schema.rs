@@ -29,7 +29,8 @@ fn the_committed_copy_is_current() {
 async fn the_schema_accepts_the_examples_and_the_fixtures() {
     let root = PathBuf::from(ROOT);
     let folders = entries(root.join("examples")).chain([root.join("crates/steerway/tests/fixtures")]);
-    let files = folders.filter(|folder| folder.is_dir()).flat_map(entries);
+    // That one has manifests.
+    let files = folders.filter(|folder| folder.is_dir() && !folder.ends_with("ingress")).flat_map(entries);
     let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|end| end == "yaml")).collect();
     assert!(files.len() >= 4, "{files:?}");
     validate(&files).await.unwrap();

@@ -134,8 +134,15 @@ spec:
   {{- end }}
   selector: {{- include "steerway.selector" $ingress | nindent 4 }}
   ports:
-    - {name: http, port: 80, targetPort: http}
-    - {name: https, port: 443, targetPort: https}
+    {{- $nodePorts := .Values.ingress.service.nodePorts | default dict }}
+    {{- range $port, $number := dict "http" 80 "https" 443 }}
+    - name: {{ $port }}
+      port: {{ $number }}
+      targetPort: {{ $port }}
+      {{- with get $nodePorts $port }}
+      nodePort: {{ . }}
+      {{- end }}
+    {{- end }}
 ---
 {{ include "steerway.disruptionBudget" $ingress }}
 {{- end }}

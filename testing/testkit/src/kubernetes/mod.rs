@@ -8,6 +8,7 @@ mod gateway_api;
 mod kubelet;
 mod objects;
 mod proxy;
+mod real_node;
 
 use std::collections::HashMap;
 use std::fs;
@@ -24,6 +25,7 @@ pub use self::api::Api;
 pub use self::gateway_api::{ReleaseChannel, contour_crds};
 pub use self::kubelet::{Image, Kubelet, SPARE_BALANCER_ADDRESS, ServiceNetwork, WatchCache};
 pub use self::proxy::{ApiFault, ApiProxy};
+pub use self::real_node::RealNode;
 use crate::certs::Authority;
 use crate::process::{Process, output, peer};
 use crate::until;
@@ -105,7 +107,7 @@ impl Kubernetes {
         claim_network().await;
         let folder = TempDir::new().unwrap();
         let authority = Authority::named("kubernetes");
-        authority.issue(&format!("127.0.0.1,{HOST}")).write(folder.path(), "server");
+        authority.issue(&format!("127.0.0.1,10.96.0.1,{HOST}")).write(folder.path(), "server");
         fs::write(folder.path().join("ca.crt"), authority.pem()).unwrap();
         fs::write(folder.path().join("tokens.csv"), format!("{ADMINISTRATOR},test,test,system:masters\n"))
             .unwrap();

@@ -2,7 +2,7 @@
 
 use super::*;
 
-const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/helm/steerway");
+pub(super) const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../deploy/helm/steerway");
 const PODS: &str = "/api/v1/namespaces/system/pods";
 
 /// Starts a cluster whose namespace `system` enforces the restricted Pod Security Standard.

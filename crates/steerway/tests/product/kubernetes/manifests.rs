@@ -18,6 +18,7 @@ fn load(text: &str) -> LoadedManifests {
     let ingress = IngressSettings::default();
     let gateway = GatewaySettings { controller: "steerway/gateway".into(), bind, provisioning: None };
     let settings = KubernetesSettings {
+        api: Default::default(),
         mesh: None,
         namespaces: BTreeSet::new(),
         lease: None,

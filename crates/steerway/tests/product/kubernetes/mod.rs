@@ -5,6 +5,7 @@ mod chart;
 mod exec_plugin;
 mod gateway;
 mod httpproxy;
+mod image;
 mod ingress;
 mod manifests;
 mod mesh;
@@ -19,6 +20,7 @@ mod scraping;
 mod services;
 mod tenants;
 mod tls;
+mod upgrade;
 mod watches;
 mod zones;
 
