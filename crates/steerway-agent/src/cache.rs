@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 use prost::Message;
+use steerway_runtime::files;
 use steerway_server::internal::{NodeRef, RequestRef};
 use steerway_util::envoy_version::{ENVOY_WITH_VHDS, envoy_version};
 use steerway_util::keys::encodes_a_key;
@@ -27,7 +28,6 @@ const EXTENSION: &str = "cache";
 /// The extension for clients that may have no keys. Their files must not replace or evict the others'.
 const KEYLESS: &str = "keyless";
 const DAMAGED: &str = "damaged";
-const TEMP_PREFIX: &str = ".unfinished-";
 const MAX_BYTES: u64 = 1 << 30;
 /// Node ids often hold a Pod's name, so files would pile up. The oldest are deleted.
 const MAX_FILES: usize = 256;
@@ -169,7 +169,7 @@ impl DiskCache {
         tempfile::tempfile_in(&folder).with_context(failed)?;
         let cache = Self { folder, keeps_keys };
         // Deletes the temporary files of a killed agent. Another agent's write in progress fails once, and is retried.
-        cache.files(|name| name.starts_with(TEMP_PREFIX))?.iter().try_for_each(fs::remove_file)?;
+        cache.files(|name| name.starts_with(files::UNFINISHED))?.iter().try_for_each(fs::remove_file)?;
         if !keeps_keys {
             cache.remove_keys().context("cannot take the private keys out of the cache")?;
         }
@@ -284,19 +284,14 @@ impl CacheFile {
         let mut checksum = Xxh3::new();
         snapshot.write_to(&mut checksum)?;
         let is_new = !self.path.exists();
-        let write = || -> io::Result<()> {
-            // Made with mode 0600.
-            let mut file = tempfile::Builder::new().prefix(TEMP_PREFIX).tempfile_in(&self.cache.folder)?;
-            let mut writer = BufWriter::new(&mut file);
+        let written = files::replace(&self.path, |file| {
+            let mut writer = BufWriter::new(file);
             writer.write_all(&[MAGIC, FORMAT, &checksum.digest128().to_le_bytes()].concat())?;
             snapshot.write_to(&mut writer)?;
-            writer.into_inner()?;
-            file.as_file().sync_all()?;
-            file.persist(&self.path)?;
-            File::open(&self.cache.folder)?.sync_all()?;
-            if is_new { self.cache.prune() } else { Ok(()) }
-        };
-        write().with_context(|| format!("cannot write {:?}", self.path))
+            writer.flush()
+        });
+        let pruned = written.and_then(|()| if is_new { self.cache.prune() } else { Ok(()) });
+        pruned.with_context(|| format!("cannot write {:?}", self.path))
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -174,13 +174,13 @@ pub fn grpc_service(cluster: String) -> core::GrpcService {
     }
 }
 
-pub fn http_uri(uri: String, cluster: String, timeout: Duration) -> Option<core::HttpUri> {
+pub(crate) fn http_uri(uri: String, cluster: String, timeout: Duration) -> Option<core::HttpUri> {
     let http_upstream_type = Some(core::http_uri::HttpUpstreamType::Cluster(cluster));
     Some(core::HttpUri { uri, timeout: duration(timeout), http_upstream_type })
 }
 
 /// For a filter's own requests, so that one dead backend of its service fails none.
-pub fn retry_unsent(timeout: Duration) -> Option<core::RetryPolicy> {
+pub(crate) fn retry_unsent(timeout: Duration) -> Option<core::RetryPolicy> {
     let base = Duration::from_millis(1);
     // Envoy also uses the longest back-off as the timeout of each attempt.
     let back_off =

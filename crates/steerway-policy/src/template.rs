@@ -86,7 +86,7 @@ impl Template {
     }
 
     /// `None` if it has a variable.
-    pub fn as_text(&self) -> Option<&str> {
+    pub(crate) fn as_text(&self) -> Option<&str> {
         match &self.0[..] {
             [] => Some(""),
             [Part::Text(text)] => Some(text),

@@ -4,6 +4,7 @@
 pub mod admin_port;
 pub mod child;
 pub mod dns;
+pub mod files;
 pub mod grpc;
 pub mod http1;
 pub mod log;

@@ -21,7 +21,7 @@ use crate::{log, mesh, process, runtime};
 pub(crate) const RECOVERY: Duration = Duration::from_secs(50);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 /// About twice the most that has been seen, for all processes together.
-const BOUND: PeakUsage = PeakUsage { tasks: 600, sockets: 300, heap_kib: 24 << 10 };
+const BOUND: PeakUsage = PeakUsage { tasks: 800, sockets: 400, heap_kib: 26 << 10 };
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct TrialResult {

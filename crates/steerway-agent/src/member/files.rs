@@ -1,7 +1,7 @@
 //! A member's certificate on the disk: for a gRPC process, and in the cache.
 
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -91,14 +91,12 @@ pub(super) async fn read_cached(folder: Option<PathBuf>) -> Option<Certificate> 
 }
 
 fn replace(folder: &Path, name: &str, content: &str, mode: u32) -> Result<()> {
-    let write = || {
-        std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let path = folder.join(name);
+    let written = steerway_runtime::files::replace(&path, |file| {
         file.write_all(content.as_bytes())?;
-        file.as_file().set_permissions(PermissionsExt::from_mode(mode))?;
-        file.persist(folder.join(name)).map(drop).map_err(|failed| failed.error)
-    };
-    write().with_context(|| format!("cannot write {:?}", folder.join(name)))
+        file.set_permissions(PermissionsExt::from_mode(mode))
+    });
+    written.with_context(|| format!("cannot write {path:?}"))
 }
 
 #[cfg(test)]

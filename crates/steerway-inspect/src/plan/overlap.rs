@@ -189,7 +189,7 @@ impl<'a, R: AsRef<MatchOutline>> RouteIndex<'a, R> {
     }
 
     /// If the routes before `end` take all requests from `route`, one of them.
-    pub fn shadowing(&self, route: &IndexedRoute<'_, R>, end: usize) -> Option<&'a R> {
+    pub(crate) fn shadowing(&self, route: &IndexedRoute<'_, R>, end: usize) -> Option<&'a R> {
         let by_host: Option<Vec<_>> =
             route.hosts().map(|host| self.first_covering(route, host, end)).collect();
         by_host?.first().map(|&index| self.routes[index].route)

@@ -132,7 +132,7 @@ impl BasicAuth {
         })
     }
 
-    pub fn needs_agent(&self) -> bool {
+    pub(crate) fn needs_agent(&self) -> bool {
         self.users.needs_agent
     }
 

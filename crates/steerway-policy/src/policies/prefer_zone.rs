@@ -9,7 +9,7 @@ use steerway_model::{Balancer, Name, Service};
 use crate::policy::{Policy, Scope};
 
 /// Each zone has its own copy of the endpoints.
-pub const MAX_ZONES: usize = 32;
+pub(crate) const MAX_ZONES: usize = 32;
 
 /// `false` is a value, so that the files can overrule a Service's `trafficDistribution`.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::{self, DirBuilder, File};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,6 +13,7 @@ use steerway_kubernetes::rollouts::{ClusterRollouts, LoadError};
 use steerway_model::Name;
 use steerway_net::Backoff;
 use steerway_rollout::{Revisions, StoredState};
+use steerway_runtime::files;
 use steerway_util::digest;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
@@ -97,7 +97,8 @@ impl StateStore {
             Self::Folder(Some(folder)) => {
                 let write = move || {
                     let name = format!("{FILE_PREFIX}{:016x}.json", digest(&*state.proxy));
-                    write_file(&folder, &name, &state.encode()?).map_err(|error| {
+                    let content = state.encode()?;
+                    files::replace(&folder.join(name), |file| file.write_all(content.as_bytes())).map_err(|error| {
                         format!(
                             "cannot write to {folder:?}: {error}; give a --state-dir that can be written to"
                         )
@@ -136,16 +137,6 @@ fn read_folder(folder: &Path) -> io::Result<Vec<(String, Vec<u8>)>> {
         }
     }
     Ok(documents)
-}
-
-/// Replaces the file atomically. Only its owner can read it.
-fn write_file(folder: &Path, name: &str, content: &str) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(content.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(folder.join(name))?;
-    File::open(folder)?.sync_all()
 }
 
 /// Waits for the API server, as the first configuration does.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use tokio::time::{Instant, sleep};
 
 use super::Chaos;
-use crate::desired_config::{BAKE, DesiredConfig, FAILING, REJECTED};
+use crate::desired_config::{BAKE, DesiredConfig, FAILING, REJECTED, ServiceSource};
 use crate::envoy::CONNECT_TIMEOUT;
 use crate::fleet::{EDGE, INNER};
 
@@ -102,6 +102,9 @@ impl Chaos {
             ensure!(reached() == [0; 2], "a halted change has come back after a restart");
             sleep(CHECK_INTERVAL).await;
         }
-        self.fleet.check_converged(good).context("with a halted change")
+        // The change has taken the old pool's `prefer_zone` out of the files, and that key is never staged.
+        let mut good = good.clone();
+        good.pools[1].prefers_zone &= good.pools[1].source == ServiceSource::Files;
+        self.fleet.check_converged(&good).context("with a halted change")
     }
 }
