@@ -5,7 +5,6 @@ pub mod describe;
 mod normalize;
 mod path_matcher;
 pub mod plan;
-mod re2;
 pub mod route;
 mod rule;
 

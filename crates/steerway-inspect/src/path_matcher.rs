@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use regex::bytes::Regex;
 use steerway_model::PathMatch;
-
-use crate::normalize::is_at_or_below;
-use crate::re2;
+use steerway_model::regexes;
 
 /// It keeps each regex that it has compiled.
 #[derive(Debug, Default)]
@@ -16,15 +14,13 @@ impl PathMatcher {
     /// `path` is normalised, and has no query.
     pub fn matches(&mut self, wanted: &PathMatch, path: &str) -> bool {
         match wanted {
-            PathMatch::Exact(exact) => path == exact,
-            PathMatch::Prefix(prefix) => path.starts_with(prefix),
-            PathMatch::Segments(parent) => is_at_or_below(path, parent),
             PathMatch::Regex(pattern) => {
                 if !self.0.contains_key(pattern) {
-                    self.0.insert(pattern.clone(), re2::compile_whole(pattern));
+                    self.0.insert(pattern.clone(), regexes::compile_whole(pattern));
                 }
                 self.0.get(pattern).into_iter().flatten().any(|regex| regex.is_match(path.as_bytes()))
             }
+            literal => literal.matches(path),
         }
     }
 }

@@ -100,7 +100,7 @@ impl<'a> Rule<'a> {
 
     /// Whether any traffic reaches a backend.
     pub fn forwards(&self) -> bool {
-        self.backends().iter().any(|backend| backend.weight > 0 && !backend.is_invalid())
+        self.backends().iter().any(Backend::gets_traffic)
     }
 
     /// Those that apply to its traffic, with the inherited ones.
@@ -170,11 +170,9 @@ impl<'a> Rule<'a> {
             RuleKind::Http { route, .. } => match (route.answering_policy(), route.policies.failure()) {
                 (Some(key), _) => format!("let `{key}` answer"),
                 (_, Some(cause)) => format!("{}, since {cause}", describe::action(&route.action)),
-                _ => match (RedirectUrl::whole(route), &route.action) {
-                    (Some(url), Action::Respond(response)) => {
-                        format!("redirect with {} to {url}", response.status)
-                    }
-                    _ => describe::action(&route.action),
+                _ => match RedirectUrl::whole(route) {
+                    Some((status, url)) => format!("redirect with {status} to {url}"),
+                    None => describe::action(&route.action),
                 },
             },
             RuleKind::Tcp { backends, .. } => describe::forwarding(backends, "close the connection"),

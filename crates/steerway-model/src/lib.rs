@@ -6,6 +6,7 @@ pub mod descriptors;
 mod ir;
 mod origin;
 mod patch;
+pub mod regexes;
 pub mod source;
 pub mod stored;
 pub mod validate;

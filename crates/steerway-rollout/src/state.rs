@@ -82,7 +82,6 @@ pub(crate) enum Phase {
         cause: String,
         generation: u64,
         /// Only a command or an edit starts an aborted change again.
-        #[serde(default)]
         is_aborted: bool,
     },
 }

@@ -9,15 +9,13 @@ use steerway_model::{
     Test, TextMatch,
 };
 use steerway_policy::Policy;
-use steerway_policy::headers::{HeaderChange, HeaderEdit, RequestHeaders, ResponseHeaders};
+use steerway_policy::headers::{HeaderChange, HeaderEdit, MAX_EDITS, RequestHeaders, ResponseHeaders};
 use steerway_policy::retry::{Retry, RetryOn};
 use steerway_policy::rewrite::Rewrite;
 use steerway_policy::timeout::Timeout;
 use steerway_util::text::printable;
 
 use super::chain::{consul_structs, duration};
-
-const MAX_RETRIES: u32 = 99;
 
 consul_structs! {
     RouteDefinition { r#match: RouteMatch, destination: Destination }
@@ -178,21 +176,16 @@ impl Destination {
         if let Some(timeout) = duration(&self.request_timeout) {
             Timeout(timeout).attach(&mut policies);
         }
-        let known = |written: &String| {
-            let classes = ["5xx", "gateway-error", "reset"]
-                .into_iter()
-                .find(|class| class == written)
-                .map(RetryOn::HttpClass);
-            let statuses =
-                ["cancelled", "deadline-exceeded", "internal", "resource-exhausted", "unavailable"];
-            classes.or(statuses.into_iter().find(|status| status == written).map(RetryOn::Grpc))
-        };
-        // What never reached a backend is retried anyway.
+        let known = |word: &String| RetryOn::from_envoy(word).filter(|code| !code.is_never_sent());
         let statuses = self.retry_on_status_codes.iter().copied().map(RetryOn::HttpStatus);
         let codes: Vec<_> = statuses.chain(self.retry_on.iter().filter_map(known)).collect();
         if !codes.is_empty() {
-            Retry { attempts: self.num_retries.clamp(1, MAX_RETRIES) + 1, codes, ..Retry::default() }
-                .attach(&mut policies);
+            Retry {
+                attempts: self.num_retries.clamp(1, Retry::MAX_ATTEMPTS - 1) + 1,
+                codes,
+                ..Retry::default()
+            }
+            .attach(&mut policies);
         }
         Ok(policies)
     }
@@ -209,6 +202,9 @@ impl HeaderChanges {
 
 impl HeaderModifiers {
     fn to_edits(&self) -> Result<Vec<HeaderEdit>, &'static str> {
+        if self.set.len() + self.add.len() + self.remove.len() > MAX_EDITS {
+            return Err("change at most 100 headers");
+        }
         let set =
             self.set.iter().map(|(name, value)| HeaderEdit::new(name, HeaderChange::Set(value.clone())));
         let add =

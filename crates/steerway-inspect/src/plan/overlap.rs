@@ -7,8 +7,9 @@ use std::ops::Bound;
 use regex::bytes::Regex;
 
 use super::outline::{Condition, MatchOutline, PathOutline};
+use steerway_model::regexes;
+
 use crate::normalize::{is_at_or_below, normalize};
-use crate::re2;
 
 /// The limit for one table. It takes thousands of routes with the same host and path to reach it.
 const MAX_CANDIDATES: usize = 30_000_000;
@@ -33,7 +34,7 @@ impl<'a, R: AsRef<MatchOutline>> IndexedRoute<'a, R> {
             PathOutline::Exact(text) | PathOutline::Segments(text) => (text.clone(), false),
             PathOutline::Prefix(text) => (text.clone(), true),
             PathOutline::Regex(pattern) => {
-                let (literal, rest) = re2::literal_prefix(pattern);
+                let (literal, rest) = regexes::literal_prefix(pattern);
                 let is_prefix = matches!(rest.trim_end_matches('$'), ".*" | "(.*)");
                 (if literal.is_empty() { "/".into() } else { literal }, is_prefix)
             }
@@ -48,7 +49,7 @@ impl<'a, R: AsRef<MatchOutline>> IndexedRoute<'a, R> {
             PathOutline::Exact(own) | PathOutline::Prefix(own) => own == path,
             PathOutline::Segments(parent) => is_at_or_below(path, parent),
             PathOutline::Regex(pattern) => {
-                let regex = self.regex.get_or_init(|| re2::compile_whole(pattern));
+                let regex = self.regex.get_or_init(|| regexes::compile_whole(pattern));
                 regex.as_ref().is_some_and(|regex| regex.is_match(path.as_bytes()))
             }
         }
@@ -60,7 +61,7 @@ impl<'a, R: AsRef<MatchOutline>> IndexedRoute<'a, R> {
         let is_related =
             |prefix: &Vec<u8>| prefix.starts_with(start.as_bytes()) || start.as_bytes().starts_with(prefix);
         self.regex_prefixes
-            .get_or_init(|| re2::prefixes(pattern))
+            .get_or_init(|| regexes::prefixes(pattern))
             .as_ref()
             .is_none_or(|all| all.iter().any(is_related))
     }

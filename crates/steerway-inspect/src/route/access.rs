@@ -2,12 +2,12 @@
 
 use std::net::IpAddr;
 
+use steerway_model::regexes;
 use steerway_policy::access::{AccessList, CallMatch, Decision};
 use steerway_translate::PortRules;
 
 use super::matching::{RoutedRequest, is_text_match};
 use super::report::{Check, Verdict};
-use crate::re2;
 
 const MAX_LISTED_RULES: usize = 5;
 
@@ -89,7 +89,7 @@ fn matches(rule: &CallMatch, allows: bool, call: &Call<'_>, is_http: bool) -> Op
 fn matches_request(rule: &CallMatch, allows: bool, request: &RoutedRequest<'_>) -> bool {
     let path = request.path.as_bytes();
     let by_path = rule.paths.is_empty()
-        || match re2::matches_whole(&rule.ambiguous_paths(allows), path) {
+        || match regexes::matches_whole(&rule.ambiguous_paths(allows), path) {
             true => !allows,
             false => rule.paths.iter().any(|wanted| is_text_match(wanted, path)),
         };

@@ -1,7 +1,7 @@
 //! A call's way through the routes of the service that a gRPC client dials.
 
 use http::{HeaderMap, HeaderValue};
-use steerway_model::{Action, HostPattern, Match, Name, Origin, PathMatch, Route};
+use steerway_model::{Action, Match, Name, PathMatch, Route};
 use steerway_util::text::did_you_mean;
 
 use super::Ir;
@@ -31,7 +31,7 @@ pub(super) fn route(ir: &Ir<'_>, call: GrpcCall) -> RouteReport {
     let path = if method.is_empty() { "/" } else { method };
     let request =
         RoutedRequest { path, query: None, headers: &headers, pseudo_headers: &[], filter_chain: None };
-    let to_itself = Route::new(name.clone(), Origin::Generated, Match::default(), Action::to(name.clone()));
+    let to_itself = Route::to_service(name);
     let mut chosen = &to_itself;
     for route in routes.iter() {
         match mismatch(route, name, &request) {
@@ -77,9 +77,8 @@ fn metadata(headers: &HeaderMap) -> HeaderMap {
 }
 
 fn mismatch(route: &Route, service: &Name, request: &RoutedRequest<'_>) -> Option<String> {
-    let Match { hosts, headers, query, .. } = &route.matches;
-    let host = HostPattern(service.to_ascii_lowercase());
-    if !hosts.is_empty() && !hosts.iter().any(|own| own.covers(&host)) {
+    let Match { headers, query, .. } = &route.matches;
+    if !route.matches.is_for_service(service) {
         return Some(format!("the host is always {service}"));
     }
     if !query.is_empty() {

@@ -181,16 +181,15 @@ impl Outcome<'_> {
                     rewrite::location(redirect, &matched.path, &request, self.authority, self.schemes);
                 redirect_to(location, redirect.status, report);
             }
-            Action::Respond(response) if RedirectUrl::whole(route).is_some() => {
-                let url = RedirectUrl::whole(route).map(|url| rewrite::render(url, request, self.schemes));
-                redirect_to(url.unwrap_or_default(), response.status, report);
-            }
             Action::Respond(response) if route.is_generated() && response.status == 404 => no_route(report),
             Action::Respond(_) if route.answering_policy().is_some() => {
                 report.action = RouteAction::Redirect;
                 report.status = Some(302);
             }
             Action::Respond(response) => {
+                if let Some((status, url)) = RedirectUrl::whole(route) {
+                    return redirect_to(rewrite::render(url, request, self.schemes), status, report);
+                }
                 report.action = RouteAction::Respond;
                 report.status = Some(response.status);
                 let has_page = response.status >= 400 && ErrorPages::get(&route.policies).is_some();

@@ -1,11 +1,11 @@
 //! Whether a route matches a request, and if not, why.
 
 use http::HeaderMap;
+use steerway_model::regexes;
 use steerway_model::{Comparison, Condition, Match, PathMatch, Subject, Test, TextMatch, ValueMatch};
 
 use crate::describe::{self, is_public_header};
 use crate::normalize::is_at_or_below;
-use crate::re2;
 
 /// A request as the router sees it.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ impl RoutedRequest<'_> {
             PathMatch::Segments(parent) => {
                 (!is_at_or_below(path, parent)).then(|| format!("the path is not {parent} or below it"))
             }
-            PathMatch::Regex(pattern) => (!re2::matches_whole(pattern, path.as_bytes()))
+            PathMatch::Regex(pattern) => (!regexes::matches_whole(pattern, path.as_bytes()))
                 .then(|| "the regex does not match the whole path".into()),
         }
     }
@@ -134,7 +134,7 @@ impl RoutedRequest<'_> {
 fn is_match(wanted: &ValueMatch, value: &[u8]) -> bool {
     match wanted {
         ValueMatch::Exact(text) => text.as_bytes() == value,
-        ValueMatch::Regex(pattern) => re2::matches_whole(pattern, value),
+        ValueMatch::Regex(pattern) => regexes::matches_whole(pattern, value),
     }
 }
 
@@ -143,7 +143,7 @@ pub(super) fn is_text_match(TextMatch { comparison, text, ignores_case }: &TextM
     let [wanted, folded] = [text.as_bytes(), value].map(folded);
     match comparison {
         Comparison::Exact => folded == wanted,
-        Comparison::Regex => re2::matches_whole(text, value),
+        Comparison::Regex => regexes::matches_whole(text, value),
         Comparison::Prefix => folded.starts_with(&wanted),
         Comparison::Suffix => folded.ends_with(&wanted),
         Comparison::Contains => (0..=folded.len()).any(|start| folded[start..].starts_with(&wanted)),

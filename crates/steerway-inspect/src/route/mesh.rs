@@ -188,12 +188,8 @@ fn follow_routes<'a>(
         if !route.is_generated() {
             report.choose(&rule);
         }
-        let backends: BTreeSet<_> = route
-            .backends()
-            .iter()
-            .filter(|one| one.weight > 0 && !one.is_invalid())
-            .map(|one| &one.service)
-            .collect();
+        let backends: BTreeSet<_> =
+            route.backends().iter().filter(|one| one.gets_traffic()).map(|one| &one.service).collect();
         if backends.is_empty() {
             let is_redirect = matches!(route.action, steerway_model::Action::Redirect(_));
             report.action = if is_redirect { RouteAction::Redirect } else { RouteAction::Respond };

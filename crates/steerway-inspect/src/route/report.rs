@@ -156,7 +156,7 @@ impl RouteReport {
     pub(super) fn forward(&mut self, ir: &Ir<'_>, rule: &Rule<'_>, failure: &str) {
         self.action = RouteAction::Forward;
         let shares = describe::shares(rule.backends());
-        for (backend, percent) in shares.filter(|(backend, _)| backend.weight > 0 && !backend.is_invalid()) {
+        for (backend, percent) in shares.filter(|(backend, _)| backend.gets_traffic()) {
             let service = backend.service.to_string();
             let endpoints = (ir.served_endpoints)(&service);
             if endpoints == Some(0) {

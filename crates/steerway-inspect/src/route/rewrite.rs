@@ -1,12 +1,12 @@
 //! The path that a backend sees, and the URL that a redirect gives.
 
+use steerway_model::regexes;
 use steerway_model::{PathMatch, PathRewrite, Redirect};
 use steerway_policy::redirects::RedirectUrl;
 use steerway_policy::rewrite::{EnvoyPathRewrite, Rewrite};
 use steerway_policy::{Template, Variable};
 
 use super::matching::RoutedRequest;
-use crate::re2;
 
 /// With the query.
 pub(super) fn backend_target(
@@ -17,7 +17,7 @@ pub(super) fn backend_target(
     let path = match rewrite {
         Some(Rewrite { path: Some(new), .. }) => new_path(new, matched, request.path),
         Some(Rewrite { regex: Some(regex), .. }) => {
-            re2::replace_all(&regex.pattern, request.path, &regex.substitution)
+            regexes::replace_all(&regex.pattern, request.path, &regex.substitution)
         }
         _ => request.path.into(),
     };
@@ -30,7 +30,7 @@ fn new_path(rewrite: &PathRewrite, matched: &PathMatch, path: &str) -> String {
             format!("{new}{}", path.strip_prefix(matched.text()).unwrap_or(path))
         }
         EnvoyPathRewrite::Regex(regex) => {
-            re2::replace_all(&regex.pattern.unwrap_or_default().regex, path, &regex.substitution)
+            regexes::replace_all(&regex.pattern.unwrap_or_default().regex, path, &regex.substitution)
         }
     }
 }
@@ -77,7 +77,7 @@ pub(super) fn redirected_target(policy: Option<&RedirectUrl>, request: &RoutedRe
     let target = request.target();
     match policy {
         Some(RedirectUrl::Path(regex)) => {
-            request.with_query(&re2::replace_all(&regex.pattern, request.path, &regex.substitution))
+            request.with_query(&regexes::replace_all(&regex.pattern, request.path, &regex.substitution))
         }
         Some(RedirectUrl::WithoutTrailingSlash) if target != "/" => {
             target.strip_suffix('/').unwrap_or(&target).into()

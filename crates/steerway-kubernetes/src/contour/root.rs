@@ -45,8 +45,7 @@ pub(crate) fn build(root: &Proxy, name: &HostPattern, lookup: &mut Lookup<'_>) -
             "it must have routes, includes or a tcpproxy",
         ));
     }
-    let unknown =
-        spec.unknown_below("virtualhost").or(spec.unknown.iter().find(|field| !field.path.contains('.')));
+    let unknown = spec.unknown_below("virtualhost").or(spec.unknown_at_top());
     let policies = match unknown {
         Some(field) => Err(Problem::new("SpecError", "UnknownField", &field.message)),
         None => HostPolicies::new(root, host, lookup),

@@ -270,17 +270,17 @@ fn timeouts(policy: &wire::TimeoutPolicy, policies: &mut Policies) -> Result<(),
 
 fn retry(policy: &wire::RetryPolicy) -> Result<Retry, String> {
     let wire::RetryPolicy { count, per_try_timeout, retry_on, retriable_status_codes } = policy;
-    let conditions = if retry_on.is_empty() { "5xx".into() } else { retry_on.join(",") };
-    let mut codes = annotations::conditions(&conditions)
-        .map_err(|fix| format!("retryPolicy.retryOn is not valid: {fix}"))?;
+    let words = retry_on.iter().map(String::as_str).chain(retry_on.is_empty().then_some("5xx"));
+    let mut codes =
+        annotations::conditions(words).map_err(|fix| format!("retryPolicy.retryOn is not valid: {fix}"))?;
     if retry_on.iter().any(|condition| condition == "retriable-status-codes") {
         codes.extend(retriable_status_codes.iter().copied().map(RetryOn::HttpStatus));
     }
-    let retries = annotations::retries(&count.to_string())
-        .map_err(|fix| format!("retryPolicy.count is not valid: {fix}"))?;
+    let attempts =
+        annotations::attempts(*count).map_err(|fix| format!("retryPolicy.count is not valid: {fix}"))?;
     // Contour ignores one that is not valid.
     let timeout = values::duration("retryPolicy.perTryTimeout", per_try_timeout).unwrap_or_default();
-    Ok(Retry { attempts: 1 + retries, codes, timeout, backoff: None })
+    Ok(Retry { attempts, codes, timeout, backoff: None })
 }
 
 fn internal_redirect(policy: &wire::InternalRedirectPolicy) -> Result<InternalRedirect, &'static str> {

@@ -8,6 +8,7 @@ use steerway_model::{Match, PathMatch, ValueMatch};
 
 use super::api::route::{GrpcMethod, MatchSpec, MethodMatch, StringMatchSpec};
 use super::condition_reason::ConditionReason;
+use crate::ingress::paths::literal_prefix;
 
 pub(super) const METHOD: &str = ":method";
 
@@ -48,6 +49,22 @@ pub(super) fn read(spec: &MatchSpec) -> Result<(Rank, Match), ConditionReason> {
         headers.insert(METHOD.into(), ValueMatch::Exact(method.clone()));
     }
     Ok((rank, Match { path, headers, query, ..Match::default() }))
+}
+
+/// For a match that is not valid: one that takes all the requests that it may be meant for, and as early.
+pub(super) fn widest(spec: &MatchSpec) -> Option<(Rank, Match)> {
+    let plain = MatchSpec { path: spec.path.clone(), method: spec.method.clone(), ..MatchSpec::default() };
+    let (rank, matches) = read(&plain).ok().or_else(|| {
+        let written = &spec.path.as_ref()?.value;
+        let path = PathMatch::Prefix(format!("/{}", literal_prefix(written).trim_start_matches('/')));
+        let rank =
+            Rank { path: PathRank::Regex(Reverse(written.len())), ..read(&MatchSpec::default()).ok()?.0 };
+        Some((rank, Match { path, ..Match::default() }))
+    })?;
+    Some((
+        Rank { headers: Reverse(spec.headers.len()), parameters: Reverse(spec.query_params.len()), ..rank },
+        matches,
+    ))
 }
 
 fn regex(text: &str) -> Result<String, ConditionReason> {

@@ -113,13 +113,20 @@ impl RuleReader<'_> {
         let closed = Route::new(name.into(), self.origin.clone(), Match::default(), Action::FAIL_CLOSED);
         let (route, mut outcome) = match decoded.and_then(|rule| self.apply_rule(rule, closed.clone())) {
             Ok(route) => (route, Ok(())),
-            Err(rejection) => (closed, Err(rejection)),
+            Err(rejection) => (closed.clone(), Err(rejection)),
         };
+        let may_guard = outcome.is_err() || route.policies.has_guard() || route.policies.failure().is_some();
         let everything = [MatchSpec::default()];
         for spec in if rule.matches.is_empty() { &everything[..] } else { &rule.matches } {
             match matches::read(spec) {
                 Ok((rank, matches)) => self.rules.routes.push((rank, Route { matches, ..route.clone() })),
-                Err(rejection) => outcome = outcome.and(Err(rejection)),
+                Err(rejection) => {
+                    outcome = outcome.and(Err(rejection));
+                    let widest = matches::widest(spec).filter(|_| may_guard);
+                    self.rules
+                        .routes
+                        .extend(widest.map(|(rank, matches)| (rank, Route { matches, ..closed.clone() })));
+                }
             }
         }
         outcome

@@ -20,22 +20,6 @@ const SUPPORTED: [&str; 9] = [
     "tls-minimum-protocol-version",
     "websocket-routes",
 ];
-const MAX_RETRIES: u32 = 99;
-const GRPC_CONDITIONS: [&str; 5] =
-    ["cancelled", "deadline-exceeded", "internal", "resource-exhausted", "unavailable"];
-const HTTP_CONDITIONS: [&str; 11] = [
-    "5xx",
-    "gateway-error",
-    "reset",
-    "reset-before-request",
-    "connect-failure",
-    "envoy-ratelimited",
-    "retriable-4xx",
-    "refused-stream",
-    "retriable-status-codes",
-    "retriable-headers",
-    "http3-post-connect-failure",
-];
 
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct IngressOptions {
@@ -55,6 +39,7 @@ pub(super) enum PlainHttp {
     Refused,
 }
 
+const RETRIES_FIX: &str = "write a whole number, or -1 for none";
 const MAX_VALUE_BYTES: usize = 4096;
 
 struct AnnotationReader<'a> {
@@ -100,8 +85,9 @@ pub(super) fn read(annotations: &BTreeMap<String, String>) -> (IngressOptions, V
     if let Some(limit) = reader.get("projectcontour.io/response-timeout", timeout).flatten() {
         Timeout(limit).attach(&mut options.policies);
     }
-    if let Some(codes) = reader.get("projectcontour.io/retry-on", conditions) {
-        let attempts = 1 + reader.get("projectcontour.io/num-retries", retries).unwrap_or(1);
+    if let Some(codes) = reader.get("projectcontour.io/retry-on", |text| conditions(text.split(','))) {
+        let of_text = |text: &str| attempts(text.parse().or(Err(RETRIES_FIX))?);
+        let attempts = reader.get("projectcontour.io/num-retries", of_text).unwrap_or(2);
         let timeout = reader
             .get("projectcontour.io/per-try-timeout", timeout)
             .flatten()
@@ -141,21 +127,19 @@ pub(crate) fn timeout(text: &str) -> Result<Option<Duration>, &'static str> {
     }
 }
 
-pub(crate) fn retries(text: &str) -> Result<u32, &'static str> {
-    match (text, text.parse::<u32>()) {
-        ("-1", _) => Ok(0),
-        (_, Ok(count)) => Ok(count.clamp(1, MAX_RETRIES)),
-        _ => Err("write a whole number, or -1 for none"),
+/// Contour writes -1 for none, and 0 for the default.
+pub(crate) fn attempts(retries: i64) -> Result<u32, &'static str> {
+    match retries {
+        -1 => Ok(1),
+        0.. => Ok(retries.saturating_add(1).clamp(2, Retry::MAX_ATTEMPTS.into()) as u32),
+        _ => Err(RETRIES_FIX),
     }
 }
 
-pub(crate) fn conditions(text: &str) -> Result<Vec<RetryOn>, &'static str> {
-    let condition = |word: &str| {
-        let grpc = GRPC_CONDITIONS.into_iter().find(|known| *known == word).map(RetryOn::Grpc);
-        let http = HTTP_CONDITIONS.into_iter().find(|known| *known == word).map(RetryOn::HttpClass);
-        grpc.or(http).ok_or("write Envoy's conditions, such as 5xx,reset,unavailable")
-    };
-    text.split(',').map(str::trim).filter(|word| !word.is_empty()).map(condition).collect()
+pub(crate) fn conditions<'a>(words: impl Iterator<Item = &'a str>) -> Result<Vec<RetryOn>, &'static str> {
+    let condition =
+        |word| RetryOn::from_envoy(word).ok_or("write Envoy's conditions, such as 5xx,reset,unavailable");
+    words.map(str::trim).filter(|word| !word.is_empty()).map(condition).collect()
 }
 
 pub(crate) fn version(text: &str) -> Result<TlsVersion, &'static str> {

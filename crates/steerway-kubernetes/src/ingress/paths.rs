@@ -174,21 +174,6 @@ fn literal(text: &str, kind: PathType) -> Result<PathMatch, String> {
     })
 }
 
-/// Whether a request for this path, which has no query, matches.
-pub(super) fn is_match(matcher: &PathMatch, path: &str) -> bool {
-    match matcher {
-        PathMatch::Exact(exact) => path == exact,
-        PathMatch::Prefix(prefix) => path.starts_with(prefix),
-        PathMatch::Segments(parent) => {
-            path.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        }
-        PathMatch::Regex(regex) => {
-            let compiled = regex::bytes::RegexBuilder::new(&format!("^(?:{regex})$")).unicode(false).build();
-            compiled.is_ok_and(|regex| regex.is_match(path.as_bytes()))
-        }
-    }
-}
-
 /// The literal prefix of every path that the regex matches.
 pub(crate) fn literal_prefix(regex: &str) -> &str {
     let regex = regex.trim_start_matches('^');

@@ -75,13 +75,20 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     // A trusted proxy may have ended the client's TLS, but cannot have checked its certificate for us.
     let accepts_ended_tls =
         !lookup.referents.settings.trusted_proxies.is_empty() && serves_https && !verifies_clients;
+    // What a trusted proxy got over HTTPS is not redirected, and must not reach a wider route that permits plain HTTP.
+    let has_insecure_route = routes.iter().any(|route| route.permits_insecure);
+    let needing_tls = |route: &Route| {
+        let refusal = (has_insecure_route && !accepts_ended_tls)
+            .then(|| Arc::new(Route::generated_response(route.matches.clone(), 404)));
+        std::iter::once(https_redirect(route)).chain(refusal)
+    };
     let (mut plain, mut secure) = (Vec::new(), Vec::new());
     for ProxyRoute { mut route, permits_insecure, precedence } in routes {
         route.matches =
             Match { hosts: whole_host.hosts.clone(), headers: whole_host.headers.clone(), ..route.matches };
         let route = Arc::new(route);
         if has_tls && !permits_insecure {
-            plain.push((precedence.clone(), https_redirect(&route, accepts_ended_tls)));
+            plain.extend(needing_tls(&route).map(|route| (precedence.clone(), route)));
         }
         if !has_tls || permits_insecure || accepts_ended_tls {
             plain.push((precedence.clone(), route.clone()));
@@ -110,8 +117,11 @@ pub(super) fn add_host(host: &HostPattern, root: &Arc<Object<HttpProxy>>, builde
     });
     // An Ingress's routes would otherwise be a way around the client validation.
     for (precedence, route) in guarded.with_precedence(served.plain.drain(..)) {
-        let needs_tls = verifies_clients && !is_acme_challenge(&route.matches.path);
-        plain.push((precedence, if needs_tls { https_redirect(&route, false) } else { route }));
+        if verifies_clients && !is_acme_challenge(&route.matches.path) {
+            plain.extend(needing_tls(&route).map(|route| (precedence.clone(), route)));
+        } else {
+            plain.push((precedence, route));
+        }
     }
     secure.extend(guarded.with_precedence(served.secure.drain(..)));
     let not_found = Arc::new(Route::generated_response(any_labels.clone(), 404));
@@ -146,9 +156,9 @@ fn chain_name(host: &HostPattern, verifies_clients: bool) -> Name {
 }
 
 /// Address rules hold here too. Credentials must not be asked for in plain text.
-fn https_redirect(route: &Route, is_for_plain_http: bool) -> Arc<Route> {
+fn https_redirect(route: &Route) -> Arc<Route> {
     Arc::new(Route {
-        matches: Match { is_for_plain_http, ..route.matches.clone() },
+        matches: route.matches.clone(),
         action: Action::Redirect(Redirect { scheme: Some("https"), ..Redirect::default() }),
         policies: route.policies.filtered(|entry| entry.traits().is_for_connections),
         name: route.name.clone(),

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use steerway_model::{Action, Route};
 
 use super::candidates::{HTTP_PROXY, INGRESS};
 use super::classes::ClassGroup;
@@ -91,12 +90,10 @@ fn add_closed_routes(group: &ClassGroup, outputs: &ControllerOutputs, by_object:
     // The chains of all hosts share a few tables.
     let tables: HashMap<_, _> =
         chains.filter_map(|chain| chain.routes()).map(|table| (Arc::as_ptr(table), table)).collect();
-    let is_closed =
-        |route: &&Arc<Route>| route.action == Action::FAIL_CLOSED || route.policies.failure().is_some();
     let mut causes = BTreeMap::<_, Option<&str>>::new();
-    for route in tables.values().flat_map(|table| &table.routes).filter(is_closed) {
-        if let Some(id) = ManifestId::from_origin(&route.origin.to_string()) {
-            let cause = causes.entry(id).or_default();
+    for route in tables.values().flat_map(|table| &table.routes).filter(|route| route.fails_closed()) {
+        if let Some([kind, namespace, name]) = route.origin.namespaced_object() {
+            let cause = causes.entry(ManifestId::new(kind, namespace, name)).or_default();
             *cause = route.policies.failure().max(*cause);
         }
     }

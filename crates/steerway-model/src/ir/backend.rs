@@ -31,6 +31,10 @@ impl Backend {
         &*self.service == INVALID
     }
 
+    pub fn gets_traffic(&self) -> bool {
+        self.weight > 0 && !self.is_invalid()
+    }
+
     pub fn cluster(&self, traffic: Traffic) -> ClusterRef<'_> {
         ClusterRef { service: &self.service, upstream: &self.upstream, traffic }
     }

@@ -160,7 +160,6 @@ struct StoredListener {
     origin: Origin,
     address: SocketAddr,
     inspects_tls: bool,
-    #[serde(default)]
     has_script: bool,
     filter_chains: Vec<FilterChain<Option<Name>>>,
     tables: Vec<(Option<Name>, Vec<Arc<Route>>)>,

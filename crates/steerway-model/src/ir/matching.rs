@@ -23,6 +23,12 @@ pub struct Match {
 }
 
 impl Match {
+    /// For a route of a service, whose calls have its name as their host.
+    pub fn is_for_service(&self, name: &str) -> bool {
+        self.hosts.is_empty()
+            || self.hosts.iter().any(|host| host.covers(&HostPattern(name.to_ascii_lowercase())))
+    }
+
     /// Whether every request for one of its hosts matches.
     pub fn matches_whole_host(&self) -> bool {
         let Self { hosts: _, path, headers, query, conditions, filter_chain, is_for_plain_http } = self;
@@ -69,6 +75,18 @@ pub enum PathMatch {
 }
 
 impl PathMatch {
+    /// `path` is normalised, and has no query.
+    pub fn matches(&self, path: &str) -> bool {
+        match self {
+            Self::Exact(exact) => path == exact,
+            Self::Prefix(prefix) => path.starts_with(prefix),
+            Self::Segments(parent) => {
+                path.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            }
+            Self::Regex(pattern) => crate::regexes::matches_whole(pattern, path.as_bytes()),
+        }
+    }
+
     pub fn text(&self) -> &str {
         let (Self::Exact(text) | Self::Prefix(text) | Self::Segments(text) | Self::Regex(text)) = self;
         text

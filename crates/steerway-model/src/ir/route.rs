@@ -27,6 +27,17 @@ pub struct Route {
 }
 
 impl Route {
+    /// For the calls to a service that none of its own routes takes.
+    pub fn to_service(name: &Name) -> Self {
+        Self::new(name.clone(), Origin::Generated, Match::default(), Action::to(name.clone()))
+    }
+
+    /// Whether it answers 500 because of an error in it.
+    pub fn fails_closed(&self) -> bool {
+        self.action == Action::FAIL_CLOSED && matches!(self.origin, Origin::Object(_))
+            || self.policies.failure().is_some()
+    }
+
     pub fn new(name: Name, origin: Origin, matches: Match, action: Action) -> Self {
         Self { name, origin, matches, action, policies: Policies::default() }
     }

@@ -132,10 +132,6 @@ impl BasicAuth {
         })
     }
 
-    pub(crate) fn needs_agent(&self) -> bool {
-        self.users.needs_agent
-    }
-
     fn envoy_filter(&self, users: &str) -> api::BasicAuth {
         let forward_username_header = self.user_header.clone().unwrap_or_default();
         api::BasicAuth { users: inline(users), forward_username_header, ..Default::default() }

@@ -59,6 +59,10 @@ pub struct Retry {
     pub backoff: Option<Duration>,
 }
 
+impl Retry {
+    pub const MAX_ATTEMPTS: u32 = 100;
+}
+
 impl Default for Retry {
     fn default() -> Self {
         Self { attempts: 3, codes: Vec::new(), timeout: None, backoff: None }
@@ -211,6 +215,29 @@ fn attempts_for_all_priorities(standby: u32) -> u32 {
 
 fn back_off(base: Duration) -> RetryBackOff {
     RetryBackOff { base_interval: duration(base), max_interval: None }
+}
+
+impl RetryOn {
+    /// `word` is one of Envoy's `retry_on`.
+    pub fn from_envoy(word: &str) -> Option<Self> {
+        let others = [
+            "envoy-ratelimited",
+            "retriable-4xx",
+            "retriable-status-codes",
+            "retriable-headers",
+            "http3-post-connect-failure",
+        ];
+        let mut all = Self::WORDS
+            .iter()
+            .map(|(_, code)| *code)
+            .chain(NEVER_SENT.into_iter().chain(others).map(Self::HttpClass));
+        all.find(|code| matches!(code, Self::Grpc(own) | Self::HttpClass(own) if *own == word))
+    }
+
+    /// Such failures are retried in any case.
+    pub fn is_never_sent(self) -> bool {
+        matches!(self, Self::HttpClass(class) if NEVER_SENT.contains(&class))
+    }
 }
 
 impl Choice for RetryOn {

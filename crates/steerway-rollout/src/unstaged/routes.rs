@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use steerway_inspect::plan::{IndexedRoute, MatchOutline, RouteIndex};
-use steerway_model::{Action, Guard, Match, Origin, Policies, Route};
+use steerway_model::{Action, Guard, Match, Policies, Route};
 use steerway_policy::Policy;
 use steerway_policy::rewrite::Rewrite;
 
@@ -135,8 +135,7 @@ impl<'a> GuardedTable<'a> {
 /// invalid, and a redirect to HTTPS keeps requests from passing in plain text.
 fn is_refusal(route: &Route) -> bool {
     matches!(&route.action, Action::Respond(response) if [401, 403].contains(&response.status))
-        || route.action == Action::FAIL_CLOSED && matches!(route.origin, Origin::Object(_))
-        || route.policies.failure().is_some()
+        || route.fails_closed()
         || route.is_https_redirect()
 }
 

@@ -9,8 +9,7 @@ use envoy_types::pb::envoy::config::route::v3::route_action::{
 use envoy_types::pb::envoy::config::route::v3::{self as api, RouteAction, RouteConfiguration};
 use envoy_types::pb::google::protobuf::UInt64Value;
 use steerway_model::{
-    Action, Backend, DirectResponse, HashKey, HostPattern, Match, Name, Origin, Protocol, Route, Traffic,
-    VirtualHost,
+    Action, Backend, DirectResponse, HashKey, Match, Name, Protocol, Route, Traffic, VirtualHost,
 };
 use steerway_policy::proto::{any, inline, per_million, uint};
 use steerway_policy::{EnvoyRoute, FilterInstances, ProxyView, Target};
@@ -152,16 +151,11 @@ fn with_decoded_paths(route: &Route) -> Vec<Route> {
 }
 
 pub(super) fn for_grpc(name: &Name, routes: &[Route], services: ServiceView<'_>) -> RouteConfiguration {
-    let own_host: Vec<_> = HostPattern(name.to_ascii_lowercase()).covering().collect();
-    let applies = |route: &&Route| {
-        route.matches.hosts.is_empty() || route.matches.hosts.iter().any(|host| own_host.contains(host))
-    };
+    let applies = |route: &&Route| route.matches.is_for_service(name);
     let mut output: Vec<_> =
         routes.iter().filter(applies).flat_map(|route| grpc_routes(route, services)).collect();
     if !routes.iter().any(|route| route.matches.is_catch_all()) {
-        let to_itself =
-            Route::new(name.clone(), Origin::Generated, Match::default(), Action::to(name.clone()));
-        output.extend(grpc_routes(&to_itself, services));
+        output.extend(grpc_routes(&Route::to_service(name), services));
     }
     let host = api::VirtualHost {
         name: name.to_string(),

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use steerway_model::{HostPattern, Listener, Name, Route, Service};
+use steerway_model::{Listener, Name, Route, Service};
 use steerway_util::text::list_some;
 
 use super::endpoints::has_no_served_endpoint;
@@ -47,10 +47,7 @@ pub(super) struct Destinations<'a> {
 impl<'a> Destinations<'a> {
     pub(super) fn of(name: &str, service: &'a Service) -> Self {
         let mut destinations = Self { routed: BTreeSet::new(), falls_through: true };
-        let own_host = HostPattern(name.to_ascii_lowercase());
-        let applies = |route: &&Route| {
-            route.matches.hosts.is_empty() || route.matches.hosts.iter().any(|host| host.covers(&own_host))
-        };
+        let applies = |route: &&Route| route.matches.is_for_service(name);
         for route in service.settings.routes.iter().filter(applies) {
             let backends = route.backends().iter().filter(|backend| backend.weight > 0);
             destinations.routed.extend(backends.map(|backend| &backend.service));

@@ -2,7 +2,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use steerway_model::{Action, Backend, Match, Origin, PathMatch, PolicyEntry, Route, ValueMatch};
+use steerway_model::{
+    Action, Backend, DirectResponse, Match, Origin, PathMatch, PolicyEntry, Route, ValueMatch,
+};
 use steerway_util::digest;
 
 use super::{Builder, Setting, Settings, guard_keys};
@@ -120,7 +122,7 @@ impl Builder<'_> {
             entry.value.as_ref().is_some_and(|own| wider.any(|wider| Arc::ptr_eq(own, wider)))
         };
         let own = policies.entries().iter().filter(|entry| !is_inherited(entry) && !entry.is_failure());
-        let valid = rule.backends().iter().filter(|backend| backend.weight > 0 && !backend.is_invalid());
+        let valid = rule.backends().iter().filter(|backend| backend.gets_traffic());
         let of_policies = policies.clusters().map(|cluster| cluster.service);
         let services =
             valid.map(|backend| &backend.service).chain(of_policies).map(ToString::to_string).collect();
@@ -150,9 +152,12 @@ impl Builder<'_> {
         });
         let is_implicit = rule.name.is_none()
             || route.is_some_and(|route| route.is_generated() || route.answering_policy().is_some());
-        // An object of Kubernetes has no direct responses of its own, so one with 5xx stands for an error in it.
+        // For an object of Kubernetes, a 5xx without a body stands for an error in it.
         let is_object = matches!(rule.origin, Origin::Object(_));
-        let is_closed = is_object && status.is_some_and(|status| status >= 500);
+        let is_closed = is_object
+            && route.is_some_and(|route| {
+                matches!(route.action, Action::Respond(DirectResponse { status: 500.., body: None }))
+            });
         RouteOutline {
             name: rule.name.unwrap_or("(backends)").into(),
             defined: (self.locate)(rule.origin.to_string()),

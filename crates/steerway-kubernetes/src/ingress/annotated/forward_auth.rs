@@ -8,7 +8,6 @@ use steerway_policy::{HttpOrigin, Part, Policy, Template, Variable};
 
 use super::backends::{BackendError, ServicePort};
 use super::{Refusal, RuleBuilder};
-use crate::ingress::paths;
 use crate::nginx::auth_url::{AuthRequest, Server, Url};
 use crate::nginx::{Annotations, Config};
 use crate::service::AUTH_SERVICE_ANNOTATION;
@@ -133,7 +132,7 @@ impl RuleBuilder<'_, '_> {
         let claim = self
             .claims
             .iter()
-            .find(|claim| claim.path.is_none_or(|own| paths::is_match(own, path)))
+            .find(|claim| claim.path.is_none_or(|own| own.matches(path)))
             .ok_or_else(no_rule)?;
         let theirs = claim.ingress.body.nginx();
         // The guarded application itself may answer any path with 200.

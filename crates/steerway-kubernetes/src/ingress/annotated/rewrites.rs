@@ -1,6 +1,6 @@
 //! The path and the host that a rule's backend gets, and the responses that take the backend's place.
 
-use steerway_model::{Action, DirectResponse, Redirect};
+use steerway_model::{Action, DirectResponse, Redirect, regexes};
 use steerway_policy::redirects::RedirectUrl;
 use steerway_policy::rewrite::{RegexRewrite, Rewrite};
 use steerway_policy::{Part, Policy, Variable};
@@ -30,15 +30,7 @@ fn regex_rewrite(claim: &Claim<'_>, path: &NewPath) -> Option<RegexRewrite> {
 pub(super) fn rewritten(claim: &Claim<'_>, path: &str) -> String {
     let Some(TargetKind::Path(new)) = target_of(claim) else { return path.into() };
     let Some(RegexRewrite { pattern, substitution }) = regex_rewrite(claim, new) else { return path.into() };
-    let regex = regex::bytes::RegexBuilder::new(&pattern).unicode(false).build().ok();
-    let Some(groups) = regex.and_then(|regex| regex.captures(path.as_bytes())) else { return path.into() };
-    let mut parts = substitution.split('\\');
-    let start = parts.next().unwrap_or_default().to_owned();
-    parts.fold(start, |so_far, part| {
-        let (digit, rest) = part.split_at_checked(1).unwrap_or_default();
-        let group = digit.parse().ok().and_then(|number| groups.get(number));
-        so_far + &String::from_utf8_lossy(group.map_or(&[], |group| group.as_bytes())) + rest
-    })
+    regexes::replace_all(&pattern, path, &substitution)
 }
 
 impl RuleBuilder<'_, '_> {

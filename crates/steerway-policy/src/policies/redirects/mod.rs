@@ -28,9 +28,12 @@ pub enum RedirectUrl {
 }
 
 impl RedirectUrl {
-    /// The URL of a route that is a direct response only in form.
-    pub fn whole(route: &Route) -> Option<&Template> {
-        if let Some(Self::Whole(url)) = Self::get(&route.policies) { Some(url) } else { None }
+    /// The status and the URL of a route that is a direct response only in form.
+    pub fn whole(route: &Route) -> Option<(u16, &Template)> {
+        match (&route.action, Self::get(&route.policies)?) {
+            (steerway_model::Action::Respond(response), Self::Whole(url)) => Some((response.status, url)),
+            _ => None,
+        }
     }
 }
 

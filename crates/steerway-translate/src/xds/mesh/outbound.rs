@@ -25,8 +25,8 @@ use envoy_types::pb::xds::core::v3::{CidrRange, TypedExtensionConfig};
 use envoy_types::pb::xds::r#type::matcher::v3::{Matcher, matcher};
 use ipnet::IpNet;
 use steerway_model::{
-    Action, Backend, ClusterRef, HostPattern, Match, Name, Origin, Policies, Route, ServiceSettings, Test,
-    Traffic, Upstream, UpstreamOverride, VirtualHost,
+    Action, Backend, ClusterRef, Match, Name, Policies, Route, ServiceSettings, Test, Traffic, Upstream,
+    UpstreamOverride, VirtualHost,
 };
 use steerway_policy::proto::{address, any, duration, header_condition, seconds, typed_filter_state, uint};
 use steerway_policy::{FilterInstances, access_log};
@@ -286,10 +286,7 @@ pub fn sidecar_routes(name: &Name, settings: &ServiceSettings, namespace: &str) 
         return Vec::new();
     }
     let all = settings.routes_for(namespace);
-    let own_host: Vec<_> = HostPattern(name.to_ascii_lowercase()).covering().collect();
-    let applies = |route: &&Route| {
-        route.matches.hosts.is_empty() || route.matches.hosts.iter().any(|host| own_host.contains(host))
-    };
+    let applies = |route: &&Route| route.matches.is_for_service(name);
     let for_any_host = |route: &Route| {
         let route = Route { matches: Match { hosts: Vec::new(), ..route.matches.clone() }, ..route.clone() };
         // A caller cannot be trusted to guard itself.
@@ -300,7 +297,7 @@ pub fn sidecar_routes(name: &Name, settings: &ServiceSettings, namespace: &str) 
     };
     let mut routes: Vec<_> = all.iter().filter(applies).map(for_any_host).collect();
     if !routes.iter().any(|route| route.matches.is_catch_all()) {
-        routes.push(Route::new(name.clone(), Origin::Generated, Match::default(), Action::to(name.clone())));
+        routes.push(Route::to_service(name));
     }
     routes
 }

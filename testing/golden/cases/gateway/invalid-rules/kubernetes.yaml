@@ -119,3 +119,15 @@ metadata: {name: header-type}
 spec:
   parentRefs: [{name: edge}]
   rules: [{matches: [{headers: [{type: Present, name: a}]}], backendRefs: [{name: web, port: 80}]}]
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata: {name: guarded-invalid-matches}
+spec:
+  parentRefs: [{name: edge}]
+  rules:
+    - matches:
+        - {path: {value: /guarded}, headers: [{name: a, type: RegularExpression, value: "(?=a)"}]}
+        - {path: {type: RegularExpression, value: "^/guarded-regex/(?!open).*"}}
+      filters: [{type: ExternalAuth, externalAuth: {protocol: HTTP, backendRef: {name: web, port: 80}}}]
+      backendRefs: [{name: web, port: 80}]

@@ -33,6 +33,14 @@ status:
           ResolvedRefs: False BackendNotFound
           ResolvedRefs message: the Service default/ does not exist
         controllerName: steerway/gateway
+  HTTPRoute default/guarded-invalid-matches:
+    parents:
+      - parentRef: {name: edge}
+        conditions:
+          Accepted: False UnsupportedValue
+          Accepted message: "Dropped Rule 1: the value of `a` is not a valid regex: look-around, including look-ahead and look-behind, is not supported; use RE2's syntax, in ASCII; put a `\\` before a sign that is meant as itself, also a `-` in a class"
+          ResolvedRefs: True ResolvedRefs
+        controllerName: steerway/gateway
   HTTPRoute default/header-type:
     parents:
       - parentRef: {name: edge}

@@ -24,6 +24,10 @@ Envoy default/edge:
         domains: ["*"]
         metadata: {filter_metadata: {steerway.request: {":guards": true}}}
         routes:
+          - name: httproute/default/guarded-invalid-matches/rule/0
+            match: {prefix: /guarded-regex/}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
           - name: httproute/default/backend-filter/rule/0
             match: {path_separated_prefix: /backend-filter}
             direct_response: {status: 500}
@@ -55,6 +59,10 @@ Envoy default/edge:
             match: {path_separated_prefix: /duration}
             direct_response: {status: 500}
             metadata: {filter_metadata: {steerway.request: {guards: true, local: true}}}
+          - name: httproute/default/guarded-invalid-matches/rule/0
+            match: {path_separated_prefix: /guarded}
+            direct_response: {status: 500}
+            metadata: {filter_metadata: {steerway.request: {guards: true, index: 9.0, local: true}}}
           - name: httproute/default/session/rule/0
             match: {path_separated_prefix: /session}
             direct_response: {status: 500}

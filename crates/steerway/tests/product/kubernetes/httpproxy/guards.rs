@@ -32,6 +32,12 @@ routes:
 - {conditions: [{prefix: /proxy}], ipAllowPolicy: [{source: Peer, cidr: 127.0.0.1}], services: [{name: open, port: 80}]}
 - {conditions: [{prefix: /wrong}], ipAllowPolicy: [{source: Remote, cidr: 192.0.2/24}], services: [{name: private, port: 80}]}";
         api.apply(proxy("office", office)).await;
+        let mixed =
+            "virtualhost: {fqdn: mixed.test, tls: {secretName: all, clientValidation: {caSecret: clients}}}
+routes:
+- {permitInsecure: true, services: [{name: open, port: 80}]}
+- {conditions: [{prefix: /admin}], services: [{name: private, port: 80}]}";
+        api.apply(proxy("mixed", mixed)).await;
         let added = [
             ["office.test", "Prefix", "/added", "private"],
             ["office.test", "Exact", ACME, "open"],
@@ -56,6 +62,8 @@ routes:
             assert_eq!(exchange("GET", "mutual.test", path, &ended).await.status(), 404, "{path}");
             assert_eq!(get("mutual.test", path).await, "301", "{path}");
         }
+        assert_eq!(exchange("GET", "mixed.test", "/admin", &ended).await.status(), 404);
+        assert_eq!([get("mixed.test", "/admin").await, get("mixed.test", "/").await], ["301", "open"]);
         for [path, expected] in [["/", "403"], ["/added", "403"], ["/wrong", "500"], [ACME, "open"]] {
             assert_eq!(get("office.test", path).await, expected, "{path}");
         }

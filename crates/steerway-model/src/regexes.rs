@@ -5,22 +5,22 @@ use regex::bytes::{Regex, RegexBuilder};
 const MAX_COMPILED_BYTES: usize = 1 << 20;
 
 /// `None` for a pattern that validation would have refused.
-pub(crate) fn compile(pattern: &str) -> Option<Regex> {
+pub fn compile(pattern: &str) -> Option<Regex> {
     RegexBuilder::new(pattern).unicode(false).size_limit(MAX_COMPILED_BYTES).build().ok()
 }
 
-pub(crate) fn compile_whole(pattern: &str) -> Option<Regex> {
+pub fn compile_whole(pattern: &str) -> Option<Regex> {
     compile(&format!("^(?:{pattern})$"))
 }
 
-pub(crate) fn matches_whole(pattern: &str, text: &[u8]) -> bool {
+pub fn matches_whole(pattern: &str, text: &[u8]) -> bool {
     // Most regexes of a large table are ruled out without compiling them.
     text.starts_with(literal_prefix(pattern).0.as_bytes())
         && compile_whole(pattern).is_some_and(|regex| regex.is_match(text))
 }
 
 /// RE2's global replacement, in which `\1` stands for the first group.
-pub(crate) fn replace_all(pattern: &str, text: &str, substitution: &str) -> String {
+pub fn replace_all(pattern: &str, text: &str, substitution: &str) -> String {
     let Some(regex) = compile(pattern) else { return text.into() };
     let expand = |groups: &regex::bytes::Captures<'_>| {
         let mut parts = substitution.split('\\');
@@ -36,7 +36,7 @@ pub(crate) fn replace_all(pattern: &str, text: &str, substitution: &str) -> Stri
 }
 
 /// Text that every whole match starts with, and the rest of the pattern.
-pub(crate) fn literal_prefix(pattern: &str) -> (String, &str) {
+pub fn literal_prefix(pattern: &str) -> (String, &str) {
     let mut literal = String::new();
     if pattern.contains('|') {
         return (literal, pattern);
@@ -57,7 +57,7 @@ pub(crate) fn literal_prefix(pattern: &str) -> (String, &str) {
 }
 
 /// Every whole match starts with one of these. `None` if there are too many.
-pub(crate) fn prefixes(pattern: &str) -> Option<Vec<Vec<u8>>> {
+pub fn prefixes(pattern: &str) -> Option<Vec<Vec<u8>>> {
     let tree = regex_syntax::ParserBuilder::new().unicode(false).utf8(false).build().parse(pattern).ok()?;
     let prefixes = regex_syntax::hir::literal::Extractor::new().extract(&tree);
     Some(prefixes.literals()?.iter().map(|literal| literal.as_bytes().into()).collect())
