@@ -164,7 +164,9 @@ impl ReplicaFault {
 
 /// Whether `status` shows requests to the service of the proxy `staged`.
 async fn reports_load(replica: &Serve) -> Result<bool> {
-    let status: Value = serde_json::from_str(&testkit::http::get(replica.admin, "/v1/status").await.1)?;
+    let (code, body) = testkit::http::get_with(replica.admin, "/v1/status", &[("host", "localhost")]).await;
+    ensure!(code == 200, "{body}");
+    let status: Value = serde_json::from_str(&body)?;
     let mut services = status["load"].as_array().into_iter().flatten();
     Ok(services.any(|load| load["service"] == "sound" && load["requests"].as_u64() > Some(0)))
 }
